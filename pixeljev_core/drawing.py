@@ -1,0 +1,38 @@
+"""Draws a result on its image: the choice and the runners-up, with their probabilities."""
+
+from PIL import Image, ImageDraw, ImageFont
+
+from pixeljev_core.contract import Decision
+from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.task import Task
+
+_COLOURS = {"confident": "#0b8043", "unsure": "#b45f06", "absent": "#c5221f"}
+_RUNNER_UP = "#5f6368"
+_LONGEST_SIDE = 1600
+
+
+def draw(task: Task, decision: Decision) -> Image.Image:
+    if task.picture is None:
+        raise InvalidRequest("image: is needed in order to show the result")
+    shot = task.picture.to_pil()
+    shot.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    zoom = shot.width / task.picture.size[0]
+    best = sorted(task.candidates, key=lambda c: -decision.probabilities[c.id])[:4]
+    tags = [f"{str(c.id)[:30]} {decision.probabilities[c.id]:.0%}" for c in best]
+    font, colour = ImageFont.load_default(15), _COLOURS[decision.status]
+
+    caption = f"{decision.status}:  {'   '.join(tags)}"
+    canvas = Image.new("RGB", (max(shot.width, int(font.getlength(caption)) + 20), shot.height + 30), colour)
+    canvas.paste(shot)
+    pen = ImageDraw.Draw(canvas)
+    pen.text((10, shot.height + 6), caption, "white", font)
+    for place, (candidate, tag) in reversed(list(enumerate(zip(best, tags, strict=True)))):
+        if candidate.box:
+            x0, y0, x1, y1 = (edge * zoom for edge in candidate.box)
+            ink = _RUNNER_UP if place else colour
+            pen.rectangle((x0 - 2, y0 - 2, x1 + 1, y1 + 1), outline=ink, width=1 if place else 3)
+            width = font.getlength(tag) + 8
+            x, y = min(x0 - 2, canvas.width - width), y0 - 21 if y0 > 21 else y1 + 2
+            pen.rectangle((x, y, x + width, y + 19), fill=ink)
+            pen.text((x + 4, y + 1), tag, "white", font)
+    return canvas

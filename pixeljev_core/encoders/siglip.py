@@ -1,0 +1,55 @@
+"""SigLIP: how well a picture and a phrase go together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from PIL import Image
+from transformers import AutoModel, AutoTokenizer
+
+from pixeljev_core.encoders.sentences import Vectors, unit_rows
+from pixeljev_core.images import Picture
+from pixeljev_core.runtime.buckets import in_buckets
+from pixeljev_core.runtime.cache import Cache
+from pixeljev_core.runtime.hardware import best_dtype, load_model
+from pixeljev_core.runtime.hub import Checkpoint
+from pixeljev_core.runtime.kernels import pack
+
+_SIDE, _TOKENS = 224, 64
+
+
+class Siglip:
+    def __init__(self, source: Checkpoint, device: torch.device) -> None:
+        self.source, self._device = source, device
+        self._model = load_model(AutoModel, source, device, best_dtype(device))
+        pack(self._model)
+        self._tokenizer = AutoTokenizer.from_pretrained(source.folder, split_special_tokens=True)
+        self.cache: Cache[Vectors] = Cache(48 * 2**20, lambda vector: vector.nbytes)
+
+    def logits(self, pictures: Sequence[Picture], phrases: Sequence[str]) -> Vectors:
+        """A row for each picture: the log-odds that each phrase is its caption."""
+        texts = self.cache.get_many(
+            phrases, lambda new: in_buckets(new, lambda _: 1, self._texts, 16), lambda text: (text,)
+        )
+        scale, bias = self._model.logit_scale.float().exp().item(), self._model.logit_bias.item()
+        logits: Vectors = np.einsum("id,td->it", self.embed(pictures), np.stack(texts)) * scale + bias
+        return logits
+
+    def embed(self, pictures: Sequence[Picture]) -> Vectors:
+        rows = self.cache.get_many(
+            pictures, lambda new: in_buckets(new, lambda _: 1, self._images, 8), lambda p: p.sha256
+        )
+        return np.stack(rows)
+
+    @torch.inference_mode()
+    def _images(self, pictures: list[Picture], _: int) -> list[Vectors]:
+        squares = [p.to_pil(_SIDE).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC) for p in pictures]
+        pixels = torch.from_numpy(np.stack(squares)).to(self._device).permute(0, 3, 1, 2) / 127.5 - 1
+        return unit_rows(self._model.vision_model(pixels.to(self._model.dtype)).pooler_output)
+
+    @torch.inference_mode()
+    def _texts(self, phrases: list[str], _: int) -> list[Vectors]:
+        ids = self._tokenizer(
+            phrases, padding="max_length", max_length=_TOKENS, truncation=True, return_tensors="pt"
+        ).input_ids
+        return unit_rows(self._model.text_model(ids.to(self._device)).pooler_output)

@@ -1,0 +1,1 @@
+"""The vision-language model, read at its first answer token."""

@@ -1,0 +1,14 @@
+"""How much input is taken. docs/limits.md lists the same numbers for users."""
+
+FILE_BYTES = 256 * 2**20
+IMAGE_PIXELS = 170_000_000
+FETCH_SECONDS = 30
+REDIRECTS = 5
+
+CANDIDATES = 10_000
+TEXT_CHARACTERS = 20_000
+ID_CHARACTERS = 1_000
+PROMPT_TOKENS = 8_000
+
+SNAPSHOT_BYTES = 16 * 2**20
+SNAPSHOT_DEPTH = 250

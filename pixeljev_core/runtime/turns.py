@@ -1,0 +1,88 @@
+"""Lets many threads use one set of models: they take turns, and those who wait share a batch."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_given_up: ContextVar[Callable[[], bool]] = ContextVar("given_up", default=lambda: False)
+
+
+@contextmanager
+def cancelled_when(given_up: Callable[[], bool]) -> Iterator[None]:
+    """Work started inside stops at its next `checkpoint` once `given_up` returns true."""
+    token = _given_up.set(given_up)
+    try:
+        yield
+    finally:
+        _given_up.reset(token)
+
+
+def checkpoint() -> None:
+    if _given_up.get()():
+        raise CancelledError
+
+
+@dataclass
+class _Job(Generic[Item, Result]):
+    items: Sequence[Item]
+    given_up: Callable[[], bool]
+    outcome: Future[list[Result]] = field(default_factory=Future)
+
+
+class Turns(Generic[Item, Result]):
+    """Whoever gets the turn also serves the waiting callers whose work is `alike` its own."""
+
+    def __init__(
+        self, work: Callable[[list[Item]], list[Result]], alike: Callable[[Item, Item], bool]
+    ) -> None:
+        self._work, self._alike = work, alike
+        self._waiting: list[_Job[Item, Result]] = []
+        self._changed = threading.Condition()
+        self._busy = False
+
+    def run(self, items: Sequence[Item]) -> list[Result]:
+        job: _Job[Item, Result] = _Job(items, _given_up.get())
+        with self._changed:
+            self._waiting.append(job)
+            try:
+                self._changed.wait_for(
+                    lambda: job.outcome.done() or (not self._busy and self._waiting[0] is job)
+                )
+            finally:
+                self._waiting = [other for other in self._waiting if other is not job]
+                self._changed.notify_all()
+            if job.outcome.done():
+                return job.outcome.result()
+            self._busy = True
+            company = [o for o in self._waiting if not o.outcome.done() and self._fits(job, o)]
+        try:
+            self._serve([job, *company])
+        finally:
+            with self._changed:
+                self._busy = False
+                self._changed.notify_all()
+        return job.outcome.result()
+
+    def _fits(self, job: _Job[Item, Result], other: _Job[Item, Result]) -> bool:
+        return not other.given_up() and self._alike(job.items[0], other.items[0])
+
+    def _serve(self, jobs: list[_Job[Item, Result]]) -> None:
+        try:
+            with cancelled_when(lambda: all(job.given_up() for job in jobs)):
+                checkpoint()
+                results = iter(self._work([item for job in jobs for item in job.items]))
+        except Exception as error:
+            if len(jobs) == 1:
+                jobs[0].outcome.set_exception(error)
+            else:  # The fault may be another caller's. The others go alone in their own turns.
+                self._serve(jobs[:1])
+        else:
+            for job in jobs:
+                job.outcome.set_result([next(results) for _ in job.items])

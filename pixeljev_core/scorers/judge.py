@@ -1,0 +1,46 @@
+"""The language model on as many options as it reads well, asked in both orders."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pixeljev_core.language.question import Question
+from pixeljev_core.runtime.models import Models
+from pixeljev_core.scorers import Evidence, Scorer
+from pixeljev_core.scorers.letters import as_evidence
+from pixeljev_core.task import Task
+
+
+class Judge:
+    def __init__(self, models: Models, shortlister: Scorer) -> None:
+        self._models, self._shortlister = models, shortlister
+
+    def score(self, tasks: Sequence[Task]) -> list[Evidence]:
+        model = self._models.language
+        shortlists = [self._shortlist(task, model.family.reads) for task in tasks]
+        answers = model.read(
+            [
+                Question(task.picture, task.instruction, order)
+                for task, (options, _) in zip(tasks, shortlists, strict=True)
+                for order in (options, options[::-1])
+            ]
+        )
+        found = []
+        for task, (options, helpers), forward, backward in zip(
+            tasks, shortlists, answers[::2], answers[1::2], strict=True
+        ):
+            mean = dict(zip(options, (forward + backward[::-1]).astype(float) / 2, strict=True))
+            scores = np.array([mean.get(c.text, min(mean.values())) for c in task.candidates])
+            evidence = as_evidence(model, task, scores, float(np.exp([forward, backward]).sum() / 2))
+            found.append(replace(evidence, models=evidence.models | helpers))
+        return found
+
+    def _shortlist(self, task: Task, most: int) -> tuple[list[str], dict[str, str]]:
+        """Distinct descriptions in alphabetical order, and the models that picked them."""
+        texts = [candidate.text for candidate in task.candidates]
+        if len(set(texts)) <= most:
+            return sorted(set(texts)), {}
+        [evidence] = self._shortlister.score([task])
+        ranked = dict.fromkeys(texts[index] for index in np.argsort(-evidence.scores, kind="stable"))
+        return sorted(list(ranked)[:most]), evidence.models

@@ -1,0 +1,36 @@
+"""The encoders alone: the whole image, or else the instruction, against each description."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pixeljev_core.runtime.models import Models
+from pixeljev_core.scorers import Evidence
+from pixeljev_core.screen.words import spaced
+from pixeljev_core.task import Task
+
+_CAPTION = "this is a photo of {}."
+_SENTENCE_SCALE = 10
+
+
+class Match:
+    def __init__(self, models: Models) -> None:
+        self._models = models
+
+    def score(self, tasks: Sequence[Task]) -> list[Evidence]:
+        if pictures := [task.picture for task in tasks if task.picture]:
+            self._models.siglip.embed(pictures)  # in batches, for the cache
+        return [self._score(task) for task in tasks]
+
+    def _score(self, task: Task) -> Evidence:
+        texts = [spaced(candidate.text) for candidate in task.candidates]
+        if task.picture:
+            siglip = self._models.siglip
+            scores = siglip.logits([task.picture], [_CAPTION.format(text) for text in texts])[0]
+            source = siglip.source
+        else:
+            encoder = self._models.sentences["english"]
+            vectors = encoder.embed([task.instruction, *texts])
+            scores = _SENTENCE_SCALE * np.einsum("cd,d->c", vectors[1:], vectors[0])
+            source = encoder.source
+        return Evidence(scores.astype(float), {source.name: source.revision})

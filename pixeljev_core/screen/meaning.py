@@ -1,0 +1,70 @@
+"""How well labels, icons and pictures fit a phrase when the words themselves differ."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from pixeljev_core.images import Picture
+from pixeljev_core.runtime.models import Models
+from pixeljev_core.scorers import Scores
+from pixeljev_core.screen.glossary import commands
+from pixeljev_core.screen.ink import squared
+from pixeljev_core.screen.sight import Seen, crop
+from pixeljev_core.screen.words import words
+
+_IGNORED = {"a", "an", "the", "my", "i", "your", "this"}
+
+
+def of_labels(models: Models, phrases: Sequence[str], elements: Sequence[Seen]) -> tuple[Scores, Scores]:
+    """Each label's likeness to its phrase: as it stands, and at best through the glossary."""
+    labels = [element.label.lower() for element in elements]
+    english = _similarity(models, "english", phrases, labels)
+    # This encoder rates everything higher, so it is brought to the English one's range.
+    direct = np.maximum(english, 1.3 * _similarity(models, "multilingual", phrases, labels) - 0.4)
+    pairs = [(i, gloss) for i, label in enumerate(labels) for gloss in _glosses().get(_key(label), ())]
+    glossed = direct.copy()
+    if pairs:
+        indices, glosses = zip(*pairs, strict=True)
+        through = _similarity(models, "english", [phrases[i] for i in indices], glosses)
+        np.maximum.at(glossed, list(indices), through)
+    has_label = np.array([bool(label) for label in labels])
+    return direct * has_label, glossed * has_label
+
+
+def of_icons(models: Models, phrases: Sequence[str], elements: Sequence[Seen], is_english: bool) -> Scores:
+    distinct = sorted(set(phrases))
+    moved = models.glyphs.phrases({key: each.embed(distinct) for key, each in models.sentences.items()})
+    share = 0.7 if is_english else 0
+    table = share * moved["english"] + (1 - share) * moved["multilingual"]
+    rows = dict(zip(distinct, table, strict=True))
+    return np.array(
+        [
+            0.0 if element.look.glyph is None else float(element.look.glyph @ rows[phrase])
+            for phrase, element in zip(phrases, elements, strict=True)
+        ]
+    )
+
+
+def of_pictures(models: Models, phrase: str, picture: Picture, elements: Sequence[Seen]) -> Scores:
+    """SigLIP's log-odds for each element's crop."""
+    crops = [Picture(squared(crop(picture, e.candidate.box))) for e in elements if e.candidate.box]
+    return models.siglip.logits(crops, [phrase])[:, 0].astype(float)
+
+
+def _similarity(models: Models, encoder: str, ones: Sequence[str], others: Sequence[str]) -> Scores:
+    vectors = models.sentences[encoder].embed([*ones, *others])
+    return np.asarray((vectors[: len(ones)] * vectors[len(ones) :]).sum(axis=1), float)
+
+
+def _key(label: str) -> tuple[str, ...]:
+    return tuple(word for word in words(label) if word not in _IGNORED and not word.isdigit())
+
+
+@cache
+def _glosses() -> dict[tuple[str, ...], list[str]]:
+    found: dict[tuple[str, ...], list[str]] = {}
+    for command in commands():
+        for label in command.labels:
+            found.setdefault(_key(label), []).extend([*command.labels, *command.purposes])
+    return found

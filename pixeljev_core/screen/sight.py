@@ -1,0 +1,115 @@
+"""Looks at each element's own pixels, once, whatever is later asked about it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pixeljev_core.contract import Box, Candidate
+from pixeljev_core.images import Picture
+from pixeljev_core.runtime.cache import Cache, content_key
+from pixeljev_core.runtime.models import Models
+from pixeljev_core.screen.ink import Pixels, glyph_image, ink
+from pixeljev_core.screen.words import words
+
+if TYPE_CHECKING:
+    from pixeljev_core.encoders.reader import Line
+    from pixeljev_core.encoders.sentences import Vectors
+
+_ROLES = {
+    "field": "textbox searchbox combobox spinbutton textfield securetextfield searchfield edittext "
+    "autocompletetextview input textarea",
+    "checkbox": "checkbox switch radio radiobutton togglebutton",
+    "button": "button imagebutton",
+    "link": "link a",
+    "tab": "tab",
+    "menu": "menuitem option select spinner",
+}
+_KIND_OF_ROLE = {role: kind for kind, roles in _ROLES.items() for role in roles.split()}
+
+
+@dataclass(frozen=True)
+class Look:
+    lines: tuple[str, ...] = ()
+    glyph: Vectors | None = None
+    is_picture: bool = False
+    """A photo, a logo, or writing that the reader does not know."""
+    is_field: bool = False
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A candidate together with how it looks."""
+
+    candidate: Candidate
+    look: Look
+
+    @property
+    def was_read(self) -> bool:
+        return not self.candidate.text.strip()
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        """Its name if the caller gave one, or else what it says on the screen."""
+        return self.look.lines if self.was_read else tuple(self.candidate.text.strip().splitlines())
+
+    @property
+    def label(self) -> str:
+        return " ".join(self.lines)
+
+    @property
+    def kind(self) -> str | None:
+        if self.candidate.role:
+            return _KIND_OF_ROLE.get(self.candidate.role.lower())
+        return "field" if self.look.is_field else None
+
+    @property
+    def is_icon(self) -> bool:
+        """Icons often read as a stray letter or two, or carry a count on a badge."""
+        is_wordless = sum(map(str.isalpha, self.label)) < (3 if self.was_read else 2)
+        return self.look.glyph is not None and is_wordless
+
+
+class Sight:
+    def __init__(self, models: Models) -> None:
+        self._models = models
+        self.looks: Cache[Look] = Cache(32 * 2**20, lambda _: 1500)
+        self.screens: Cache[list[Line]] = Cache(16 * 2**20, lambda lines: 400 * len(lines))
+
+    def see(self, picture: Picture | None, candidates: Sequence[Candidate]) -> list[Seen]:
+        crops = [crop(picture, c.box) for c in candidates if picture and c.box]
+        looks = iter(self.looks.get_many(crops, self._look, content_key))
+        return [Seen(c, next(looks) if picture and c.box else Look()) for c in candidates]
+
+    def read_all(self, picture: Picture) -> list[Line]:
+        return self.screens.get(picture.sha256, lambda: self._models.reader.read([picture.pixels])[0])
+
+    def _look(self, crops: list[Pixels]) -> list[Look]:
+        texts = [tuple(line.text for line in found) for found in self._models.reader.read(crops)]
+        glyphs = [glyph_image(pixels) for pixels in crops]
+        icons = iter(self._models.glyphs.icons([glyph for glyph in glyphs if glyph is not None]))
+        return [
+            _describe(pixels, lines, None if glyph is None else next(icons))
+            for pixels, lines, glyph in zip(crops, texts, glyphs, strict=True)
+        ]
+
+
+def crop(picture: Picture, box: Box) -> Pixels:
+    x0, y0, x1, y1 = map(int, box)
+    return picture.pixels[y0:y1, x0:x1]
+
+
+def _describe(pixels: Pixels, lines: tuple[str, ...], glyph: Vectors | None) -> Look:
+    height, width = pixels.shape[:2]
+    inner = pixels[height // 6 : height - height // 6, width // 20 : width - width // 20]
+    marked = ink(inner) > 70
+    sample = pixels[:: max(1, height // 24), :: max(1, width // 24)].reshape(-1, 3) // 8
+    ground = np.unique(sample @ np.array([1024, 32, 1]), return_counts=True)[1].max() / len(sample)
+    is_photo = min(height, width) >= 28 and ground < 0.3
+    is_legible = any(len(word) > 2 for line in lines for word in words(line))
+    is_writing = glyph is None and not is_legible and marked.mean() > 0.01
+    is_field = width > 5 * height and marked[:, marked.shape[1] * 2 // 3 :].mean() < 0.03
+    return Look(lines, None if is_photo else glyph, bool(is_photo or is_writing), bool(is_field))

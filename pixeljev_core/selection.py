@@ -1,0 +1,135 @@
+"""Lays the caller's elements over the screenshot, and gives the choice back in their terms."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from pixeljev_core import snapshots
+from pixeljev_core.contract import Box, BoxFormat, Candidate, Decision, Element, Request, Selection
+from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.images import ImageSource, Picture, load_image
+from pixeljev_core.snapshots.harvest import harvest
+from pixeljev_core.snapshots.tree import Point, Snapshot, centre, contains, overlap
+from pixeljev_core.sources import ANYWHERE, Access
+from pixeljev_core.task import Task, corners, pixels_per_unit, prepare
+
+_RUNNERS_UP = 3
+
+
+@dataclass(frozen=True)
+class Screen:
+    task: Task
+    boxes: dict[str | int, Box]
+    """Corners in the caller's units."""
+    origin: Point = (0, 0)
+    """Where the screenshot's corner lies among those boxes."""
+    left_out: dict[str, int] = field(default_factory=dict)
+
+    def selection(self, decision: Decision) -> Selection:
+        ranked = sorted(self.task.candidates, key=lambda c: -decision.probabilities[c.id])
+        best = [
+            Element(
+                id=c.id,
+                description=c.description,
+                role=c.role,
+                box=self.boxes.get(c.id),
+                point=self._point(c.id),
+                probability=decision.probabilities[c.id],
+            )
+            for c in ranked[: _RUNNERS_UP + 1]
+        ]
+        element = best.pop(0) if decision.status == "confident" else None
+        runners_up = tuple(best[:_RUNNERS_UP])
+        return Selection(**vars(decision), element=element, runners_up=runners_up, left_out=self.left_out)
+
+    def _point(self, id: str | int) -> Point | None:
+        """The middle of what can be seen of the element, or as near as is clear of nested ones."""
+        if (box := self.boxes.get(id)) is None:
+            return None
+        if picture := self.task.picture:
+            box = overlap(box, _view(picture, pixels_per_unit(self.task.request, picture), self.origin)) or box
+        inner = [b for b in self.boxes.values() if _area(b) < _area(box) and contains(box, centre(b))]
+        shares = sorted(product(np.linspace(0.1, 0.9, 9), repeat=2), key=lambda s: np.hypot(s[0] - 0.5, s[1] - 0.5))
+        points = (
+            (round(float(box[0] + x * (box[2] - box[0])), 6), round(float(box[1] + y * (box[3] - box[1])), 6))
+            for x, y in shares
+        )
+        return next((p for p in points if not any(contains(b, p) for b in inner)), centre(box))
+
+
+def read_screen(
+    image: ImageSource | None,
+    instruction: str,
+    elements: Any,
+    box_format: BoxFormat = "xyxy",
+    scale: float | None = None,
+    access: Access = ANYWHERE,
+) -> Screen:
+    picture = None if image is None else load_image(image, access)
+    if isinstance(elements, str | os.PathLike):
+        elements = snapshots.parse(snapshots.snapshot_text(elements, access))
+    if isinstance(elements, Snapshot):
+        return _from_snapshot(picture, instruction, elements, scale)
+    request = Request(
+        image=picture,
+        instruction=instruction,
+        candidates=elements,
+        box_format=box_format,
+        scale=1 if scale is None else scale,
+    )
+    boxes = {c.id: corners(c.box, box_format) for c in request.candidates if c.box}
+    return Screen(prepare(request, on_screen=True), boxes)
+
+
+def _from_snapshot(picture: Picture | None, instruction: str, snapshot: Snapshot, scale: float | None) -> Screen:
+    found = harvest(snapshot.root)
+    view, origin = None, (0.0, 0.0)
+    if picture and any(candidate.box for candidate, _ in found):
+        scale = snapshot.find_scale(picture.size) if scale is None else scale
+        if not scale or scale < 0:
+            raise InvalidRequest(
+                f"scale: the snapshot does not tell how it maps to the {picture.size[0]}x"
+                f"{picture.size[1]} image; give the image pixels in one of its units (the device "
+                "pixel ratio, such as 1, 2 or 3), and check that the two show the same screen"
+            )
+        origin = snapshot.find_origin(picture.size, scale)
+        view = _view(picture, picture.size if snapshot.box_format == "fraction" else (scale, scale), origin)
+
+    kept, decoys, boxes, left_out = [], [], {}, Counter[str]()
+    for candidate, why in found:
+        box = candidate.box
+        seen = box and view and overlap(box, view)
+        if box and not why:
+            why = "empty" if not overlap(box, box) else "off screen" if view and not seen else None
+        if why:
+            left_out[why] += 1
+            if why != "nested" and candidate.description:
+                decoys.append(candidate.model_copy(update={"box": None, "id": f"{candidate.id}, which is {why}"}))
+            continue
+        if box:
+            boxes[candidate.id] = box
+        kept.append(candidate.model_copy(update={"box": seen and _moved(seen, origin)}))
+    if not kept:
+        counts = ", ".join(f"{count} {why}" for why, count in left_out.items()) or "none at all"
+        raise InvalidRequest(f"snapshot: has no element that can be acted on ({counts})")
+    request = Request(
+        image=picture, instruction=instruction, candidates=kept, box_format=snapshot.box_format, scale=scale or 1
+    )
+    return Screen(prepare(request, True, tuple(decoys)), boxes, origin, dict(left_out))
+
+
+def _view(picture: Picture, unit: tuple[float, float], origin: Point) -> Box:
+    """The screenshot's extent in the caller's units."""
+    return *origin, origin[0] + picture.size[0] / unit[0], origin[1] + picture.size[1] / unit[1]
+
+
+def _moved(box: Box, origin: Point) -> Box:
+    return box[0] - origin[0], box[1] - origin[1], box[2] - origin[0], box[3] - origin[1]
+
+
+def _area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])

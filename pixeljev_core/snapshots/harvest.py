@@ -1,0 +1,125 @@
+"""Turns a tree into candidates: each thing that can be acted on, with its label and context."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice, takewhile
+
+from pixeljev_core import limits
+from pixeljev_core.contract import Candidate
+from pixeljev_core.screen.query import ORDINALS
+from pixeljev_core.snapshots.tree import Node
+
+_LONGEST_LABEL = 500
+_CONTEXT_LINES = 12
+_UNITS = frozenset({"row", "listitem", "article", "Cell", "tr", "li"})
+_LABELLED_AFTER = frozenset({"checkbox", "radio", "switch", "CheckBox", "RadioButton"})
+
+
+def harvest(root: Node) -> list[tuple[Candidate, str | None]]:
+    """Each actionable element, and why it is left out if it is."""
+    tree = _Tree(root)
+    own_ids = Counter(node.id for node in tree.labels)
+    seen: Counter[tuple[str, str]] = Counter()
+    made: Counter[str] = Counter()
+    found = []
+    for node, label in tree.labels.items():
+        context = tree.context(node)
+        name = node.id
+        if name is None or own_ids[name] > 1:
+            digest = hashlib.sha256(repr((node.role, node.id, label)).encode()).hexdigest()[:6]
+            made[digest] += 1
+            name = f"{node.role.lower()}-{digest}" + f"-{made[digest]}" * (made[digest] > 1)
+        if node.box is None and (twins := tree.counts[root][node.role, label]) > 1:
+            # With no boxes to go by, the order of the tree says which is "second" or "last".
+            context += [*ORDINALS[seen[node.role, label] :][:1]]
+            seen[node.role, label] += 1
+            context += ["last"] * (seen[node.role, label] == twins)
+        candidate = Candidate(
+            id=name,
+            description=label or None,
+            box=node.box,
+            role=node.role or "element",
+            context="\n".join(context)[: limits.TEXT_CHARACTERS] or None,
+        )
+        found.append((candidate, "nested" if node in tree.wrappers else node.left_out))
+    return found
+
+
+class _Tree:
+    def __init__(self, root: Node) -> None:
+        nodes = list(root.walk())
+        self.root = root
+        self.places = {c: (node, i) for node in nodes for i, c in enumerate(node.children)}
+        self.labels = {node: _label(node) for node in nodes if node.actionable}
+        self.wrappers = {
+            outer
+            for node, label in self.labels.items()
+            for outer in self._ancestors(node)
+            if not node.left_out and label and self.labels.get(outer) == label
+        }
+        # How many controls of each role and label there are in each subtree.
+        self.counts: dict[Node, Counter[tuple[str, str]]] = {node: Counter() for node in nodes}
+        for node, label in self.labels.items():
+            for holder in (node, *self._ancestors(node)):
+                self.counts[holder][node.role, label] += 1
+
+    def context(self, node: Node) -> list[str]:
+        """The text of the largest group that is this element's alone: its row or its card."""
+        key = node.role, self.labels[node]
+        has_twins = self.counts[self.root][key] > 1
+        if not key[1] and (caption := self._caption(node)):
+            return caption
+        unit, lines = node, []
+        for ancestor in self._ancestors(node):
+            if self.counts[ancestor][key] > 1:
+                return lines or self._run_before(unit, key)
+            if len(ancestor.children) > 4 * _CONTEXT_LINES or (ancestor is self.root and key[1]):
+                break
+            unit, lines = ancestor, list(islice(self._texts(ancestor, node), _CONTEXT_LINES))
+            if lines and (ancestor.role in _UNITS or not has_twins):
+                break
+        return lines
+
+    def _caption(self, node: Node) -> list[str]:
+        """The text right beside an element that has no name."""
+        parent, index = self.places[node]
+        index += 1 if node.role in _LABELLED_AFTER else -1
+        if 0 <= index < len(parent.children) and not self.counts[parent.children[index]]:
+            return list(islice(self._texts(parent.children[index], node), 2))
+        return []
+
+    def _run_before(self, unit: Node, key: tuple[str, str]) -> list[str]:
+        """In a flat list, the text since the previous look-alike."""
+        parent, index = self.places[unit]
+        earlier = reversed(parent.children[max(0, index - _CONTEXT_LINES) : index])
+        run = takewhile(lambda sibling: not self.counts[sibling][key], earlier)
+        return list(islice((text for n in run for text in self._texts(n, unit)), _CONTEXT_LINES))
+
+    def _texts(self, node: Node, skip: Node) -> Iterator[str]:
+        """Repeated controls are passed over, as they say nothing about the row that they are in."""
+        label = self.labels.get(node, "")
+        if node is skip or (label and self.counts[self.root][node.role, label] > 1):
+            return
+        if node.name:
+            yield node.name[:_LONGEST_LABEL]
+        for child in node.children:
+            yield from self._texts(child, skip)
+
+    def _ancestors(self, node: Node) -> Iterator[Node]:
+        while node in self.places:
+            yield (node := self.places[node][0])
+
+
+def _label(node: Node) -> str:
+    """Its own name, or else the text inside it that belongs to no other control."""
+
+    def texts(parent: Node) -> Iterator[str]:
+        for child in parent.children:
+            if not child.actionable:
+                yield from filter(None, [child.name])
+                yield from texts(child)
+
+    label = node.name or "\n".join(dict.fromkeys(texts(node)))
+    # Icon fonts put private-use characters in names.
+    return "".join(c for c in label[:_LONGEST_LABEL] if not "\ue000" <= c <= "\uf8ff").strip()

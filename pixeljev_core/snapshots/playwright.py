@@ -1,0 +1,130 @@
+"""Playwright's aria snapshots, as YAML or JSON."""
+
+import json
+import re
+from functools import partial
+from typing import Any
+
+import yaml
+
+from pixeljev_core.contract import Box
+from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.snapshots.aria import CONTROLS, FIELDS, without_values
+from pixeljev_core.snapshots.tree import (
+    Node, Point, Size, Snapshot, centre, check_depth, contains, overlap,
+)
+
+_KEY = re.compile(r'([\w-]+)(?: ("(?:[^"\\]|\\.)*"|/.*/))?((?: \[[^\]]*\])*)', re.S)
+_DEVICE_SCALES = (1, 1.25, 1.5, 1.75, 2, 2.25, 2.5, 2.625, 2.75, 3, 3.5, 4)
+_SCROLL_BAR = 17
+
+
+def from_yaml(text: str) -> Snapshot:
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.CBaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            check_depth(depth // 2)
+            if isinstance(event, yaml.AliasEvent):
+                raise InvalidRequest("snapshot: has a YAML alias, which Playwright never writes")
+        items = yaml.load(text, yaml.CBaseLoader)  # noqa: S506 (this loader builds only strings)
+    except yaml.YAMLError as error:  # Its own message would quote the page.
+        line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
+        raise InvalidRequest(f"snapshot: is not valid YAML at line {line}; send it unchanged") from None
+    return from_json([_entry(item) for item in items])
+
+
+def from_json(entries: list[Any]) -> Snapshot:
+    values: list[str] = []
+    root = Node("page", children=[_node(entry, (0, 0), None, values, 1) for entry in entries])
+    nodes = list(root.walk())
+    if not any(node.id for node in nodes):
+        for node in nodes:  # Without refs this is not the "ai" mode, and ids are made up later.
+            node.actionable = node.role in CONTROLS
+    for dialog in (node for node in nodes if node.role in ("dialog", "alertdialog") and node.box):
+        for node in nodes[: nodes.index(dialog)]:
+            if node.actionable and node.box and dialog.box and contains(dialog.box, centre(node.box)):
+                node.left_out = node.left_out or (None if dialog in node.walk() else "covered")
+    return Snapshot(root, partial(_scale, root), partial(_origin, root))
+
+
+def _entry(item: Any) -> dict[str, Any]:
+    """One YAML item in the JSON form."""
+    [(key, content)] = item.items() if isinstance(item, dict) else [(item, [])]
+    if not (parts := _KEY.fullmatch(key)):
+        raise InvalidRequest('snapshot: has an item that is not like `button "Save" [ref=e2]`')
+    role, name, flags = parts.groups("")
+    entry: dict[str, Any] = {k: v or True for k, v in re.findall(r"\[(\w+)=?([^\]]*)\]", flags)}
+    entry |= {"role": role, "name": json.loads(name, strict=False) if name.startswith('"') else name}
+    if "box" in entry:
+        entry["box"] = dict(zip(("x", "y", "width", "height"), entry["box"].split(","), strict=True))
+    if isinstance(content, str):
+        return entry | {"text": content}
+    entry["children"] = []
+    for child in content:
+        if isinstance(child, dict) and (first := next(iter(child))).startswith("/"):
+            entry[first[1:]] = child[first]
+        else:
+            entry["children"].append(_entry(child))
+    return entry
+
+
+def _node(entry: Any, shift: Point, frame: Box | None, values: list[str], depth: int) -> Node:
+    """`shift` and `frame` place an iframe's content. `values` gathers what fields hold."""
+    check_depth(depth)
+    if isinstance(entry, str) or entry["role"] == "text":
+        return Node("text", entry if isinstance(entry, str) else entry.get("text", ""))
+    role, ref = entry["role"], entry.get("ref")
+    node = Node(role, entry.get("name") or entry.get("placeholder", ""), id=ref)
+    node.actionable = role in CONTROLS or entry.get("cursor") == "pointer"
+    if box := entry.get("box"):
+        x, y = float(box["x"]) + shift[0], float(box["y"]) + shift[1]
+        node.box = (x, y, x + float(box["width"]), y + float(box["height"]))
+        if frame and not overlap(node.box, frame):
+            node.left_out = "off screen"
+        elif frame:
+            node.box = overlap(node.box, frame)
+        if role == "iframe":
+            shift, frame = (x, y), node.box
+    if entry.get("disabled"):
+        node.left_out = "disabled"
+    node.actionable &= ref is not None or node.left_out is not None
+
+    known = len(values)
+    content = [*entry.get("children", ()), *filter(None, [entry.get("text")])]
+    node.children = [_node(child, shift, frame, values, depth + 1) for child in content]
+    if role in FIELDS:
+        values += [child.name for child in node.children if child.role == "text" and child.name]
+        node.children = [child for child in node.children if child.role != "text"]
+    without_values(node, values[known:])
+    return node
+
+
+def _page(root: Node) -> Box | None:
+    """The box around the top-level elements, which is usually the body's."""
+    boxes = [node.box for node in root.children if node.box]
+    if not boxes:
+        return None
+    x0s, y0s, x1s, y1s = zip(*boxes, strict=True)
+    return min(x0s), min(y0s), max(x1s), max(y1s)
+
+
+def _scale(root: Node, size: Size) -> float | None:
+    """A page has equal margins, so its two edges add up to the width of the viewport."""
+    if page := _page(root):
+        viewport = page[2] + abs(page[0])
+        for scale in _DEVICE_SCALES:
+            if -2 <= size[0] / scale - viewport <= _SCROLL_BAR + 1:
+                return scale
+    return None
+
+
+def _origin(root: Node, size: Size, scale: float) -> Point:
+    """Boxes start at the viewport. A full-page capture of a scrolled page starts above it."""
+    page = _page(root)
+    if not page or page[1] >= 0:
+        return 0, 0
+    content = max(node.box[3] for node in root.walk() if node.box) - page[1]
+    spare = size[1] / scale - content
+    return (0, page[1] - max(0, spare) / 2) if spare > -2 else (0, 0)

@@ -1,0 +1,1 @@
+"""Scripts that make the weights and defaults which ship in the package."""

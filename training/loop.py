@@ -1,0 +1,28 @@
+"""The optimisation loop that both small networks use."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+
+
+def train(net: torch.nn.Module, loss: Callable[[], torch.Tensor], steps: int, out: Path) -> None:
+    """Minimise `loss`, which draws its own batch, and save the weights in half precision."""
+    torch.set_flush_denormal(True)
+    net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, steps, pct_start=0.08)
+    recent = 0.0
+    for step in range(1, steps + 1):
+        value = loss()
+        optimiser.zero_grad()
+        value.backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(net.parameters(), 2.0)
+        optimiser.step()
+        schedule.step()
+        recent += value.item() / 100
+        if step % 100 == 0:
+            print(f"step {step} of {steps}: loss {recent:.3f}", flush=True)
+            recent = 0.0
+            save_file({k: v.half().contiguous() for k, v in net.state_dict().items()}, out)
