@@ -22,7 +22,9 @@ def draw(task: Task, decision: Decision) -> Image.Image:
     font, colour = ImageFont.load_default(15), _COLOURS[decision.status]
 
     caption = f"{decision.status}:  {'   '.join(tags)}"
-    canvas = Image.new("RGB", (max(shot.width, int(font.getlength(caption)) + 20), shot.height + 30), colour)
+    canvas = Image.new(
+        "RGB", (max(shot.width, int(font.getlength(caption)) + 20), shot.height + 30), colour
+    )
     canvas.paste(shot)
     pen = ImageDraw.Draw(canvas)
     pen.text((10, shot.height + 6), caption, "white", font)

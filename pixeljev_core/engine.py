@@ -2,15 +2,27 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from pixeljev_core.contract import BoxFormat, Candidate, Decision, Method, Provenance, Request, Selection
+from pixeljev_core.contract import (
+    BoxFormat,
+    Candidate,
+    Decision,
+    Method,
+    Provenance,
+    Request,
+    Selection,
+)
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.images import ImageSource
 from pixeljev_core.language import prompt
 from pixeljev_core.language.families import PIXEL_BUDGET
 from pixeljev_core.mixing import Mix, defaults, weigh
+from pixeljev_core.profile import ADAPTER_FOLDER, Settings, load_profile
 from pixeljev_core.runtime.models import Models
 from pixeljev_core.runtime.turns import Turns
 from pixeljev_core.scorers import Evidence, Scorer
@@ -18,6 +30,7 @@ from pixeljev_core.scorers.elements import Elements
 from pixeljev_core.scorers.judge import Judge
 from pixeljev_core.scorers.letters import Letters
 from pixeljev_core.scorers.match import Match
+from pixeljev_core.scorers.probe import ProbeScorer
 from pixeljev_core.selection import Screen, read_screen
 from pixeljev_core.task import Task, prepare
 
@@ -39,14 +52,26 @@ class Engine:
         profile: str | os.PathLike[str] | None = None,
         device: str | None = None,
     ) -> None:
-        self.models = Models(os.fspath(model) if model else None, device)
+        self.profile = load_profile(Path(profile)) if profile else None
+        self._settings = settings = self.profile.settings if self.profile else Settings(models={})
+        adapter = (
+            partial(self.profile.file, ADAPTER_FOLDER)
+            if self.profile and settings.adapter_reads
+            else None
+        )
+        self.models = Models(
+            settings.models_with(os.fspath(model) if model else None), device, adapter
+        )
+        self.mixes = defaults().encoders | settings.mixes
         match = Match(self.models)
         self.scorers: dict[str, Scorer] = {
             "letters": Letters(self.models),
             "match": match,
-            "judge": Judge(self.models, match),
-            "elements": Elements(self.models, defaults().clues),
+            "judge": Judge(self.models, match, settings.adapter_reads),
+            "elements": Elements(self.models, settings.clues or defaults().clues),
         }
+        if self.profile and settings.probe:
+            self.scorers["probe"] = ProbeScorer(self.models, self.profile, settings.probe)
         self._turns = Turns(self._decide, alike=_share_work)
 
     def decide(
@@ -89,23 +114,37 @@ class Engine:
     def select_on(self, screen: Screen) -> Selection:
         return screen.selection(self._turns.run([screen.task])[0])
 
-    def mix_for(self, task: Task) -> Mix:
-        if task.route in defaults().encoders:
-            return defaults().encoders[task.route]
-        return defaults().families[self.models.language.family.name][task.route]
+    def routed(self, task: Task) -> Task:
+        probe = self._settings.probe
+        return replace(task, route="probe") if probe and probe.applies_to(task) else task
 
-    def _decide(self, tasks: list[Task]) -> list[Decision]:
-        mixes = [self.mix_for(task) for task in tasks]
+    def mix_for(self, task: Task) -> Mix:
+        return (
+            self.mixes.get(task.route)
+            or defaults().families[self.models.language.family.name][task.route]
+        )
+
+    def gather(self, tasks: Sequence[Task], mixes: Sequence[Mix]) -> list[dict[str, Evidence]]:
+        """For each task, the evidence of each scorer in its mix."""
         evidence: list[dict[str, Evidence]] = [{} for _ in tasks]
         for name, scorer in self.scorers.items():
             if needed := [index for index, mix in enumerate(mixes) if name in mix.weights]:
-                for index, part in zip(needed, scorer.score([tasks[i] for i in needed]), strict=True):
+                for index, part in zip(
+                    needed, scorer.score([tasks[i] for i in needed]), strict=True
+                ):
                     evidence[index][name] = part
-        return list(map(self._conclude, tasks, mixes, evidence))
+        return evidence
+
+    def _decide(self, tasks: list[Task]) -> list[Decision]:
+        tasks = [self.routed(task) for task in tasks]
+        mixes = [self.mix_for(task) for task in tasks]
+        return list(map(self._conclude, tasks, mixes, self.gather(tasks, mixes)))
 
     def _conclude(self, task: Task, mix: Mix, evidence: dict[str, Evidence]) -> Decision:
         verdict = weigh(evidence, mix)
-        by_id = dict(zip((c.id for c in task.candidates), verdict.probabilities.tolist(), strict=True))
+        by_id = dict(
+            zip((c.id for c in task.candidates), verdict.probabilities.tolist(), strict=True)
+        )
         choice, chance = max(by_id, key=by_id.__getitem__), 1 / len(by_id)
         mass = next((part.mass for part in evidence.values() if part.mass is not None), None)
         return Decision(
@@ -121,7 +160,7 @@ class Engine:
                 prompt_version=prompt.VERSION,
                 pixel_budget=None if mass is None else PIXEL_BUDGET,
                 precision=self.models.precision,
-                profile=None,
+                profile=self.profile.name if self.profile else None,
                 temperature=mix.temperature,
                 image_sha256=task.picture.sha256 if task.picture else None,
                 schema_sha256=task.schema_sha256,

@@ -71,7 +71,9 @@ def load_image(source: ImageSource, access: Access = ANYWHERE) -> Picture:
 
 def _decode(source: bytes | Image.Image) -> Picture:
     try:
-        image = Image.open(io.BytesIO(source), formats=FORMATS) if isinstance(source, bytes) else source
+        image = (
+            Image.open(io.BytesIO(source), formats=FORMATS) if isinstance(source, bytes) else source
+        )
         if image.width * image.height > limits.IMAGE_PIXELS:
             raise Image.DecompressionBombError
         if not image.width * image.height:

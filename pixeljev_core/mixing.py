@@ -26,10 +26,18 @@ class Mix(Frozen):
     threshold: float = Field(gt=0.5)
 
 
-class Defaults(Frozen):
-    """What training/defaults.py fits. `families` holds the mixes that need a language model."""
+class ClueWeights(Frozen):
+    """What each clue counts towards an element's rank, and towards the target being there at all."""
 
-    clues: dict[str, float]
+    ranking: dict[str, float]
+    presence: dict[str, float]
+    prior: float
+
+
+class Defaults(Frozen):
+    """What the scripts in training/ fit. `families` holds the mixes that need a language model."""
+
+    clues: ClueWeights
     encoders: dict[Route, Mix]
     families: dict[str, dict[Route, Mix]]
 
@@ -52,7 +60,9 @@ def combine(evidence: Mapping[str, Evidence], mix: Mix) -> Scores:
     scores = np.sum([weight * part.scores for part, weight in parts], axis=0)
     nothing = [weight * part.nothing for part, weight in parts if part.nothing is not None]
     if not np.isfinite([*scores, *nothing]).all():
-        raise PixelJevError("a model gave a score that is not a finite number, so nothing is chosen")
+        raise PixelJevError(
+            "a model gave a score that is not a finite number, so nothing is chosen"
+        )
     return np.append(scores, sum(nothing) if nothing else -np.inf)
 
 

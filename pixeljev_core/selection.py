@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pixeljev_core import snapshots
-from pixeljev_core.contract import Box, BoxFormat, Candidate, Decision, Element, Request, Selection
+from pixeljev_core.contract import Box, BoxFormat, Decision, Element, Request, Selection
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.images import ImageSource, Picture, load_image
 from pixeljev_core.snapshots.harvest import harvest
@@ -44,18 +44,33 @@ class Screen:
         ]
         element = best.pop(0) if decision.status == "confident" else None
         runners_up = tuple(best[:_RUNNERS_UP])
-        return Selection(**vars(decision), element=element, runners_up=runners_up, left_out=self.left_out)
+        return Selection(
+            **vars(decision), element=element, runners_up=runners_up, left_out=self.left_out
+        )
 
     def _point(self, id: str | int) -> Point | None:
         """The middle of what can be seen of the element, or as near as is clear of nested ones."""
         if (box := self.boxes.get(id)) is None:
             return None
         if picture := self.task.picture:
-            box = overlap(box, _view(picture, pixels_per_unit(self.task.request, picture), self.origin)) or box
-        inner = [b for b in self.boxes.values() if _area(b) < _area(box) and contains(box, centre(b))]
-        shares = sorted(product(np.linspace(0.1, 0.9, 9), repeat=2), key=lambda s: np.hypot(s[0] - 0.5, s[1] - 0.5))
+            box = (
+                overlap(
+                    box, _view(picture, pixels_per_unit(self.task.request, picture), self.origin)
+                )
+                or box
+            )
+        inner = [
+            b for b in self.boxes.values() if _area(b) < _area(box) and contains(box, centre(b))
+        ]
+        shares = sorted(
+            product(np.linspace(0.1, 0.9, 9), repeat=2),
+            key=lambda s: np.hypot(s[0] - 0.5, s[1] - 0.5),
+        )
         points = (
-            (round(float(box[0] + x * (box[2] - box[0])), 6), round(float(box[1] + y * (box[3] - box[1])), 6))
+            (
+                round(float(box[0] + x * (box[2] - box[0])), 6),
+                round(float(box[1] + y * (box[3] - box[1])), 6),
+            )
             for x, y in shares
         )
         return next((p for p in points if not any(contains(b, p) for b in inner)), centre(box))
@@ -85,7 +100,9 @@ def read_screen(
     return Screen(prepare(request, on_screen=True), boxes)
 
 
-def _from_snapshot(picture: Picture | None, instruction: str, snapshot: Snapshot, scale: float | None) -> Screen:
+def _from_snapshot(
+    picture: Picture | None, instruction: str, snapshot: Snapshot, scale: float | None
+) -> Screen:
     found = harvest(snapshot.root)
     view, origin = None, (0.0, 0.0)
     if picture and any(candidate.box for candidate, _ in found):
@@ -97,7 +114,9 @@ def _from_snapshot(picture: Picture | None, instruction: str, snapshot: Snapshot
                 "pixel ratio, such as 1, 2 or 3), and check that the two show the same screen"
             )
         origin = snapshot.find_origin(picture.size, scale)
-        view = _view(picture, picture.size if snapshot.box_format == "fraction" else (scale, scale), origin)
+        view = _view(
+            picture, picture.size if snapshot.box_format == "fraction" else (scale, scale), origin
+        )
 
     kept, decoys, boxes, left_out = [], [], {}, Counter[str]()
     for candidate, why in found:
@@ -108,7 +127,11 @@ def _from_snapshot(picture: Picture | None, instruction: str, snapshot: Snapshot
         if why:
             left_out[why] += 1
             if why != "nested" and candidate.description:
-                decoys.append(candidate.model_copy(update={"box": None, "id": f"{candidate.id}, which is {why}"}))
+                decoys.append(
+                    candidate.model_copy(
+                        update={"box": None, "id": f"{candidate.id}, which is {why}"}
+                    )
+                )
             continue
         if box:
             boxes[candidate.id] = box
@@ -117,7 +140,11 @@ def _from_snapshot(picture: Picture | None, instruction: str, snapshot: Snapshot
         counts = ", ".join(f"{count} {why}" for why, count in left_out.items()) or "none at all"
         raise InvalidRequest(f"snapshot: has no element that can be acted on ({counts})")
     request = Request(
-        image=picture, instruction=instruction, candidates=kept, box_format=snapshot.box_format, scale=scale or 1
+        image=picture,
+        instruction=instruction,
+        candidates=kept,
+        box_format=snapshot.box_format,
+        scale=scale or 1,
     )
     return Screen(prepare(request, True, tuple(decoys)), boxes, origin, dict(left_out))
 

@@ -1,10 +1,12 @@
 """Gets the bytes behind a path or a URL, within limits and only from permitted places."""
 
 import base64
+import json
 import time
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
@@ -35,7 +37,18 @@ def read_source(source: str | Path, access: Access, field: str, most: int) -> by
 
 
 def read_text(source: str | Path, access: Access, field: str, most: int) -> str:
-    data = read_source(source, access, field, most)
+    return decode_text(read_source(source, access, field, most), field)
+
+
+def read_json(path: Path, field: str) -> Any:
+    text = read_text(path, ANYWHERE, field, limits.SNAPSHOT_BYTES)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidRequest(f"{field}: {path.name} is not valid JSON ({error})") from None
+
+
+def decode_text(data: bytes, field: str) -> str:
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError:

@@ -81,7 +81,9 @@ def _content(candidate: Candidate) -> tuple[object, ...]:
     return y, x, bottom, right, candidate.text, candidate.context or "", str(candidate.id)
 
 
-def _in_pixels(candidate: Candidate, index: int, request: Request, picture: Picture | None) -> Candidate:
+def _in_pixels(
+    candidate: Candidate, index: int, request: Request, picture: Picture | None
+) -> Candidate:
     if candidate.box is None:
         return candidate
     field = f"candidates.{index}.box: {list(candidate.box)}"

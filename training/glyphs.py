@@ -112,7 +112,10 @@ def main(modules: Path) -> None:
     tags, conventions = captions(modules)
     names = sorted(icons)
     phrases = sorted({p for name in names for p in (name, *tags[name], *conventions[name])})
-    print(f"{sum(map(len, icons.values()))} icons, {len(names)} names, {len(phrases)} phrases", flush=True)
+    print(
+        f"{sum(map(len, icons.values()))} icons, {len(names)} names, {len(phrases)} phrases",
+        flush=True,
+    )
     row = {phrase: index for index, phrase in enumerate(phrases)}
     encoders = Models(device="cpu").sentences
     embedded = {key: torch.from_numpy(encoder.embed(phrases)) for key, encoder in encoders.items()}
@@ -136,7 +139,9 @@ def main(modules: Path) -> None:
             # Noise keeps the projection smooth for phrases that no set uses.
             noisy = table[rows] + 0.02 * torch.randn(BATCH, table.shape[1])
             logits = net.SCALE * (shapes @ net.phrases(key, noisy).T).float()
-            total = total + sum(torch.nn.functional.cross_entropy(x, pairs) for x in (logits, logits.T))
+            total = total + sum(
+                torch.nn.functional.cross_entropy(x, pairs) for x in (logits, logits.T)
+            )
         return total / 4
 
     train(net, loss, STEPS, WEIGHTS / "glyphs.safetensors")

@@ -7,12 +7,18 @@ import torch
 from safetensors.torch import save_file
 
 
-def train(net: torch.nn.Module, loss: Callable[[], torch.Tensor], steps: int, out: Path) -> None:
+def train(
+    net: torch.nn.Module,
+    loss: Callable[[], torch.Tensor],
+    steps: int,
+    out: Path,
+    rate: float = 3e-3,
+) -> None:
     """Minimise `loss`, which draws its own batch, and save the weights in half precision."""
     torch.set_flush_denormal(True)
     net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, steps, pct_start=0.08)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.08)
     recent = 0.0
     for step in range(1, steps + 1):
         value = loss()

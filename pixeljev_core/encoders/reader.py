@@ -30,7 +30,9 @@ class Reader:
     def read(self, regions: Sequence[Pixels]) -> list[list[Line]]:
         """The legible lines of each region, in reading order."""
         found = [find_lines(region) for region in regions]
-        images = [line_image(region, r) for region, rs in zip(regions, found, strict=True) for r in rs]
+        images = [
+            line_image(region, r) for region, rs in zip(regions, found, strict=True) for r in rs
+        ]
         texts = iter(self.cache.get_many(images, self._read, content_key))
         return [[Line(text, rect) for rect in rects if (text := next(texts))] for rects in found]
 
@@ -39,7 +41,9 @@ class Reader:
 
     @torch.inference_mode()
     def _run(self, images: list[Pixels], width: int) -> list[str]:
-        padded = np.stack([np.pad(image, ((0, 0), (0, width - image.shape[1]))) for image in images])
+        padded = np.stack(
+            [np.pad(image, ((0, 0), (0, width - image.shape[1]))) for image in images]
+        )
         lines = torch.from_numpy(padded).to(self._device)[:, None] / 255
         certainties, classes = self._net(lines).softmax(-1).max(-1)
         return list(map(_decode, classes.tolist(), certainties.tolist()))

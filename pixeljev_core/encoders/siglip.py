@@ -32,7 +32,9 @@ class Siglip:
             phrases, lambda new: in_buckets(new, lambda _: 1, self._texts, 16), lambda text: (text,)
         )
         scale, bias = self._model.logit_scale.float().exp().item(), self._model.logit_bias.item()
-        logits: Vectors = np.einsum("id,td->it", self.embed(pictures), np.stack(texts)) * scale + bias
+        logits: Vectors = (
+            np.einsum("id,td->it", self.embed(pictures), np.stack(texts)) * scale + bias
+        )
         return logits
 
     def embed(self, pictures: Sequence[Picture]) -> Vectors:
@@ -43,8 +45,12 @@ class Siglip:
 
     @torch.inference_mode()
     def _images(self, pictures: list[Picture], _: int) -> list[Vectors]:
-        squares = [p.to_pil(_SIDE).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC) for p in pictures]
-        pixels = torch.from_numpy(np.stack(squares)).to(self._device).permute(0, 3, 1, 2) / 127.5 - 1
+        squares = [
+            p.to_pil(_SIDE).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC) for p in pictures
+        ]
+        pixels = (
+            torch.from_numpy(np.stack(squares)).to(self._device).permute(0, 3, 1, 2) / 127.5 - 1
+        )
         return unit_rows(self._model.vision_model(pixels.to(self._model.dtype)).pooler_output)
 
     @torch.inference_mode()

@@ -42,11 +42,15 @@ class LanguageModel:
         self, source: Checkpoint, device: torch.device, dtype: torch.dtype | None = None
     ) -> None:
         self.source, self.device = source, device
-        self.model = load_model(AutoModelForImageTextToText, source, device, dtype or best_dtype(device))
+        self.model = load_model(
+            AutoModelForImageTextToText, source, device, dtype or best_dtype(device)
+        )
         try:
             self.processor = AutoProcessor.from_pretrained(source.folder)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, ImportError) as error:
-            raise PixelJevError(f"could not load the processor of {source.name}: {error}") from error
+            raise PixelJevError(
+                f"could not load the processor of {source.name}: {error}"
+            ) from error
         self.family = family_of(self.model.config.model_type)
         self.prompter = Prompter(self.processor, self.family)
         self.cache: Cache[Prefix] = Cache(128 * 2**20, _bytes_of)
@@ -75,6 +79,17 @@ class LanguageModel:
                 slots = self.prompter.slots[: len(questions[index].options)]
                 answers[index] = logits.float().log_softmax(-1)[slots].cpu().numpy()
         return [answers[index] for index in range(len(questions))]
+
+    @torch.inference_mode()
+    def generate(self, question: Question) -> str:
+        """An ordinary greedy reply: the baseline that the readout is compared with."""
+        inputs = self.inputs(question.picture, self.write(question))
+        tokens = self.model.generate(**inputs, max_new_tokens=128, do_sample=False)
+        return str(
+            self.processor.decode(
+                tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True
+            )
+        )
 
     def write(self, question: Question) -> str:
         prompt = self.prompter.write(question.instruction, question.options, bool(question.picture))
@@ -146,7 +161,9 @@ class LanguageModel:
 
     def _ask_plainly(self, picture: Picture | None, prompts: list[str]) -> list[Tensor]:
         return [
-            self.model(**self.inputs(picture, prompt), logits_to_keep=1, use_cache=False).logits[0, -1]
+            self.model(**self.inputs(picture, prompt), logits_to_keep=1, use_cache=False).logits[
+                0, -1
+            ]
             for prompt in prompts
         ]
 

@@ -30,7 +30,9 @@ class Prompter:
             f"{letter}. {' '.join(option.split()) or '[empty option]'}\n"
             for letter, option in zip(LETTERS, options, strict=False)
         )
-        question = f"Question: {instruction.strip()}\nChoices:\n{''.join(lines)}Answer with the letter."
+        question = (
+            f"Question: {instruction.strip()}\nChoices:\n{''.join(lines)}Answer with the letter."
+        )
         # A zero-width space keeps a control token that a user typed from being read as one.
         question = self._controls.sub(lambda found: f"{found[0][0]}\u200b{found[0][1:]}", question)
         return self._frames[with_image].replace(_QUESTION, question)
@@ -60,7 +62,9 @@ def _frame(processor: Any, with_image: bool) -> str:
     try:
         return str(
             processor.apply_chat_template(
-                [{"role": "user", "content": content}], add_generation_prompt=True, enable_thinking=False
+                [{"role": "user", "content": content}],
+                add_generation_prompt=True,
+                enable_thinking=False,
             )
         )
     except ValueError as error:

@@ -41,6 +41,7 @@ def load_model(
 ) -> Any:
     """`kind` is a transformers class. `tuned` asks for our attention, where the device gains."""
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
     attention = ATTENTION if tuned and device.type == "cpu" else None
     try:
         model = kind.from_pretrained(source.folder, dtype=dtype, attn_implementation=attention)

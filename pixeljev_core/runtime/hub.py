@@ -17,16 +17,36 @@ _FILES: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
+class Pin:
+    """A hub name or a folder, and the revision that it must have, if any."""
+
+    name: str
+    revision: str | None = None
+
+
+@dataclass(frozen=True)
 class Checkpoint:
     name: str
     revision: str
     folder: Path
 
+    @property
+    def pin(self) -> Pin:
+        return Pin(
+            str(self.folder) if self.revision.startswith("local-") else self.name, self.revision
+        )
 
-def locate(name: str, revision: str | None = None) -> Checkpoint:
+
+def locate(pin: Pin) -> Checkpoint:
     """A complete copy on disk is used without asking the network."""
-    if (folder := Path(name).expanduser()).is_dir():
-        return Checkpoint(folder.resolve().name, _fingerprint(folder), folder)
+    name, revision = pin.name, pin.revision
+    if (folder := Path(name).expanduser().resolve()).is_dir():
+        found = Checkpoint(folder.name, _fingerprint(folder), folder)
+        if revision not in (None, found.revision):
+            raise PixelJevError(f"profile: was fitted on other weights than those in {folder}")
+        return found
+    if name.startswith((".", "~")) or Path(name).is_absolute():
+        raise PixelJevError(f"model: there is no folder at {folder}")
 
     from huggingface_hub import snapshot_download
 

@@ -13,7 +13,12 @@ _SCORES_AT_ONCE = 2**21  # as many attention scores as stay in the processor's c
 
 
 def attention(
-    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, attention_mask: Any, **options: Any
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Any,
+    **options: Any,
 ) -> tuple[Tensor, None]:
     """Unmasked attention as plain matrix products, which beat torch's fused bf16 CPU kernel."""
     is_plain = attention_mask is None and not getattr(module, "is_causal", True)

@@ -8,7 +8,7 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pixeljev_core.runtime.hub import Checkpoint, locate
+from pixeljev_core.runtime.hub import Checkpoint, Pin, locate
 
 if TYPE_CHECKING:
     import torch
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 
 GPU_LANGUAGE_MODEL = "Qwen/Qwen3.5-2B"
 CPU_LANGUAGE_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
-SIGLIP = "google/siglip-base-patch16-224"
-DINOV2 = "facebook/dinov2-small"
-SENTENCES = {
-    "english": "sentence-transformers/all-MiniLM-L12-v2",
-    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+ENCODERS = {
+    "english": Pin("sentence-transformers/all-MiniLM-L12-v2"),
+    "multilingual": Pin("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
+    "siglip": Pin("google/siglip-base-patch16-224"),
+    "dinov2": Pin("facebook/dinov2-small"),
 }
 
 Model = TypeVar("Model")
@@ -51,23 +51,33 @@ def _once(load: Callable[[Models], Model]) -> Callable[[Models], Model]:
 class Models:
     def __init__(
         self,
-        language: str | None = None,
+        chosen: Mapping[str, Pin] | None = None,
         device: str | None = None,
-        revisions: Mapping[str, str] | None = None,
-        adapter: Path | None = None,
+        adapter: Callable[[], Path] | None = None,
     ) -> None:
-        self._language, self._device, self._adapter = language, device, adapter
-        self._revisions = revisions or {}
+        """`chosen` replaces the default model of a role: "language", or a key of `ENCODERS`."""
+        self.chosen, self._device, self._adapter = dict(chosen or {}), device, adapter
         self.loaded: dict[str, Any] = {}
+        self._located: dict[str, Checkpoint] = {}
 
-    def locate(self, name: str) -> Checkpoint:
-        return locate(name, self._revisions.get(name))
+    def locate(self, role: str) -> Checkpoint:
+        pin = self.chosen.get(role) or ENCODERS.get(role)
+        pin = pin or Pin(CPU_LANGUAGE_MODEL if self.device.type == "cpu" else GPU_LANGUAGE_MODEL)
+        self._located[role] = locate(pin)
+        return self._located[role]
 
-    @property
-    def language_name(self) -> str:
-        if self._language:
-            return self._language
-        return CPU_LANGUAGE_MODEL if self.device.type == "cpu" else GPU_LANGUAGE_MODEL
+    def pins(self) -> dict[str, Pin]:
+        """The exact models that have been used since `unload`."""
+        return {role: checkpoint.pin for role, checkpoint in self._located.items()}
+
+    def load_all(self) -> None:
+        """What selecting needs comes first, as it is small."""
+        for name in ("sentences", "reader", "glyphs", "siglip", "language"):
+            getattr(self, name)
+
+    def unload(self) -> None:
+        self.loaded.clear()
+        self._located.clear()
 
     @property
     @_once
@@ -88,8 +98,8 @@ class Models:
     def language(self) -> LanguageModel:
         from pixeljev_core.language.model import LanguageModel
 
-        model = LanguageModel(self.locate(self.language_name), self.device)
-        model.prepare_to_serve(self._adapter)
+        model = LanguageModel(self.locate("language"), self.device)
+        model.prepare_to_serve(self._adapter() if self._adapter else None)
         return model
 
     @property
@@ -97,21 +107,24 @@ class Models:
     def siglip(self) -> Siglip:
         from pixeljev_core.encoders.siglip import Siglip
 
-        return Siglip(self.locate(SIGLIP), self.device)
+        return Siglip(self.locate("siglip"), self.device)
 
     @property
     @_once
     def dinov2(self) -> FeatureEncoder:
         from pixeljev_core.encoders.features import FeatureEncoder
 
-        return FeatureEncoder(self.locate(DINOV2), self.device)
+        return FeatureEncoder(self.locate("dinov2"), self.device)
 
     @property
     @_once
     def sentences(self) -> dict[str, SentenceEncoder]:
         from pixeljev_core.encoders.sentences import SentenceEncoder
 
-        return {k: SentenceEncoder(self.locate(name), self.device) for k, name in SENTENCES.items()}
+        return {
+            role: SentenceEncoder(self.locate(role), self.device)
+            for role in ("english", "multilingual")
+        }
 
     @property
     @_once

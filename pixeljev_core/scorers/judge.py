@@ -13,12 +13,13 @@ from pixeljev_core.task import Task
 
 
 class Judge:
-    def __init__(self, models: Models, shortlister: Scorer) -> None:
-        self._models, self._shortlister = models, shortlister
+    def __init__(self, models: Models, shortlister: Scorer, reads: int | None = None) -> None:
+        self._models, self._shortlister, self._reads = models, shortlister, reads
 
     def score(self, tasks: Sequence[Task]) -> list[Evidence]:
         model = self._models.language
-        shortlists = [self._shortlist(task, model.family.reads) for task in tasks]
+        reads = max(model.family.reads, self._reads or 0)
+        shortlists = [self._shortlist(task, reads) for task in tasks]
         answers = model.read(
             [
                 Question(task.picture, task.instruction, order)
@@ -32,7 +33,9 @@ class Judge:
         ):
             mean = dict(zip(options, (forward + backward[::-1]).astype(float) / 2, strict=True))
             scores = np.array([mean.get(c.text, min(mean.values())) for c in task.candidates])
-            evidence = as_evidence(model, task, scores, float(np.exp([forward, backward]).sum() / 2))
+            evidence = as_evidence(
+                model, task, scores, float(np.exp([forward, backward]).sum() / 2)
+            )
             found.append(replace(evidence, models=evidence.models | helpers))
         return found
 
@@ -42,5 +45,7 @@ class Judge:
         if len(set(texts)) <= most:
             return sorted(set(texts)), {}
         [evidence] = self._shortlister.score([task])
-        ranked = dict.fromkeys(texts[index] for index in np.argsort(-evidence.scores, kind="stable"))
+        ranked = dict.fromkeys(
+            texts[index] for index in np.argsort(-evidence.scores, kind="stable")
+        )
         return sorted(list(ranked)[:most]), evidence.models

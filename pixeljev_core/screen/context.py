@@ -47,7 +47,9 @@ def surroundings(
     if not lines:
         return {}
     rects = np.array([line.rect for line in lines], float)
-    boxes = {i: element.candidate.box for i, element in enumerate(elements) if element.candidate.box}
+    boxes = {
+        i: element.candidate.box for i, element in enumerate(elements) if element.candidate.box
+    }
     # Repeated controls say nothing about the row that they are in.
     is_free = np.ones(len(lines), bool)
     for index in (i for group in groups if len(group) > 1 for i in group if i in boxes):
@@ -77,7 +79,9 @@ def _beside(element: Seen, box: Box, rects: Boxes) -> Indices:
     is_wide = x1 - x0 > 2 * (y1 - y0)
     # Fields are labelled from the left or above, and tick boxes from the right.
     unusual = (rects[:, 0] > x0) == is_wide
-    distance = np.where(is_above & is_wide, y0 - rects[:, 3], np.where(in_row, across * (1 + 3 * unusual), np.inf))
+    distance = np.where(
+        is_above & is_wide, y0 - rects[:, 3], np.where(in_row, across * (1 + 3 * unusual), np.inf)
+    )
     return np.flatnonzero((distance == distance.min()) & np.isfinite(distance))
 
 
@@ -99,7 +103,9 @@ def _spanned(twins: Boxes, rects: Boxes) -> NDArray[np.bool_]:
     """The lines that may decide where rows part: not those of a side bar with its own rhythm."""
     centres = (twins[:, 1] + twins[:, 3]) / 2
     above_or_below = (rects[:, 0] < twins[:, 2].max()) & (rects[:, 2] > twins[:, 0].min())
-    level = np.searchsorted(np.sort(centres), rects[:, 1]) < np.searchsorted(np.sort(centres), rects[:, 3])
+    level = np.searchsorted(np.sort(centres), rects[:, 1]) < np.searchsorted(
+        np.sort(centres), rects[:, 3]
+    )
     found: NDArray[np.bool_] = above_or_below | level
     return found
 

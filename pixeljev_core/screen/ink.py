@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
 Rect = tuple[int, int, int, int]
+Rects = NDArray[np.int32]
 
 LINE_HEIGHT = 24
 GLYPH_SIZE = 32
@@ -28,19 +29,18 @@ def find_lines(pixels: Pixels) -> list[Rect]:
     if min(height, width) < 5:
         return []
     # Only changes along a row count, so rules, underlines and the long sides of frames vanish.
-    edges = _strongest(cv2.absdiff(pixels[:, 2:], pixels[:, :-2])) > _EDGE
+    wider = cv2.copyMakeBorder(pixels, 0, 0, 1, 1, cv2.BORDER_REFLECT)
+    edges = _strongest(cv2.absdiff(wider[:, 2:], wider[:, :-2])) > _EDGE
     strokes = _components(edges)
     tall = strokes[:, 3] - strokes[:, 1]
     is_frame = (tall > 0.8 * height) & (strokes[:, 2] - strokes[:, 0] < 0.3 * tall) & (height > 20)
     strokes = strokes[(tall >= 4) & (tall <= _TALLEST_TEXT) & ~is_frame]
     strokes = strokes[~_are_dividers(strokes, edges.shape)]
 
-    found = []
-    for run in _runs(strokes, edges.shape):
-        (x0, y0), (x1, y1) = run[:, :2].min(axis=0), run[:, 2:].max(axis=0)
-        if y1 - y0 >= 6:
-            found.append((int(x0) + 1, int(y0), int(x1) + 1, int(y1)))
-    return reading_order(found)
+    runs = _with_scraps(_merged(strokes, _run_members(strokes, edges.shape)), edges.shape)
+    return reading_order(
+        [(x0, y0, x1, y1) for x0, y0, x1, y1 in runs.tolist() if y1 - y0 >= 6 and x1 - x0 > 4]
+    )
 
 
 def reading_order(rects: list[Rect]) -> list[Rect]:
@@ -58,7 +58,9 @@ def line_image(pixels: Pixels, line: Rect) -> Pixels:
     """One line as the text reader takes it: widened a little, so that narrow letters stay apart."""
     x0, y0, x1, y1 = line
     margin = max(2, (y1 - y0) // 6)
-    marks = ink(pixels[max(0, y0 - margin) : y1 + margin, max(0, x0 - 2 * margin) : x1 + 2 * margin])
+    marks = ink(
+        pixels[max(0, y0 - margin) : y1 + margin, max(0, x0 - 2 * margin) : x1 + 2 * margin]
+    )
     width = round(1.25 * marks.shape[1] * LINE_HEIGHT / marks.shape[0])
     return _resized(marks, max(width, 8), LINE_HEIGHT)
 
@@ -69,11 +71,16 @@ def glyph_image(pixels: Pixels) -> Pixels | None:
     parts = _components(marks > 70)
     size = np.array(marks.shape[::-1])
     spans = (parts[:, 2:] - parts[:, :2]) / size
-    near_edge = (parts[:, :2] <= 0.06 * size).any(axis=1) | (parts[:, 2:] >= 0.94 * size).any(axis=1)
+    near_edge = (parts[:, :2] <= 0.06 * size).any(axis=1) | (parts[:, 2:] >= 0.94 * size).any(
+        axis=1
+    )
     on_edge = (parts[:, :2] == 0).any(axis=1) | (parts[:, 2:] == size).any(axis=1)
     is_frame = near_edge & (spans.max(axis=1) > 0.75) | on_edge & (spans.min(axis=1) < 0.15)
     inner = parts[~is_frame]
-    if len(inner) and (inner[:, 2:].max(axis=0) - inner[:, :2].min(axis=0)).max() > 0.2 * size.min():
+    if (
+        len(inner)
+        and (inner[:, 2:].max(axis=0) - inner[:, :2].min(axis=0)).max() > 0.2 * size.min()
+    ):
         parts = inner
     if not len(parts):
         return None
@@ -112,7 +119,7 @@ def _ground(pixels: Pixels, height: int, width: int) -> Pixels:
     return np.tile(colours[len(colours) // 2], (1, width, 1)).repeat(height, axis=0)
 
 
-def _are_dividers(strokes: NDArray[np.int32], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+def _are_dividers(strokes: Rects, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     """Thin strokes that tower over the text beside them: the sides of buttons and cells."""
     tall, wide = strokes[:, 3] - strokes[:, 1], strokes[:, 2] - strokes[:, 0]
     found = np.zeros(len(strokes), bool)
@@ -123,24 +130,39 @@ def _are_dividers(strokes: NDArray[np.int32], shape: tuple[int, ...]) -> NDArray
     return found
 
 
-def _runs(strokes: NDArray[np.int32], shape: tuple[int, ...]) -> list[NDArray[np.int32]]:
-    return [strokes[members] for members in _run_members(strokes, shape)]
+def _with_scraps(runs: Rects, shape: tuple[int, ...]) -> Rects:
+    """Large round letters fall into scraps, which are given back to the line beside them."""
+    tall, wide = runs[:, 3] - runs[:, 1], runs[:, 2] - runs[:, 0]
+    owners = np.zeros(shape, np.int32)
+    for index in np.argsort(tall, kind="stable"):
+        (x0, y0, x1, y1), reach = runs[index], tall[index] * 2 // 3
+        owners[y0:y1, max(0, x0 - reach) : x1 + reach] = index
+    owner = owners[(runs[:, 1] + runs[:, 3]) // 2, (runs[:, 0] + runs[:, 2]) // 2]
+    is_scrap = (tall < 0.7 * tall[owner]) & (wide < 1.5 * tall[owner])
+    return _merged(runs, _grouped(np.where(is_scrap, owner, np.arange(len(runs)))))
 
 
-def _run_members(strokes: NDArray[np.int32], shape: tuple[int, ...]) -> list[NDArray[np.intp]]:
+def _merged(rects: Rects, groups: list[NDArray[np.intp]]) -> Rects:
+    corners = [(*rects[g, :2].min(axis=0), *rects[g, 2:].max(axis=0)) for g in groups]
+    return np.array(corners, np.int32).reshape(-1, 4)
+
+
+def _grouped(labels: NDArray[np.integer]) -> list[NDArray[np.intp]]:
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(labels) else []
+
+
+def _run_members(strokes: Rects, shape: tuple[int, ...]) -> list[NDArray[np.intp]]:
     """Groups the strokes whose middles lie on one line, no more than a space apart."""
-    if not len(strokes):
-        return []
     bands = np.zeros(shape, np.uint8)
     for x0, y0, x1, y1 in strokes.tolist():
         reach, trim = (y1 - y0) * 5 // 9 + 1, (y1 - y0) // 3
         bands[y0 + trim : y1 - trim, max(0, x0 - reach) : x1 + reach] = 1
     labels = cv2.connectedComponents(bands)[1][(strokes[:, 1] + strokes[:, 3]) // 2, strokes[:, 0]]
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    return _grouped(np.asarray(labels, np.int32))
 
 
-def _components(mask: NDArray[np.bool_]) -> NDArray[np.int32]:
+def _components(mask: NDArray[np.bool_]) -> Rects:
     stats = np.asarray(cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:, :4], np.int32)
     stats[:, 2:] += stats[:, :2]
     return stats

@@ -1,7 +1,7 @@
 """How well labels, icons and pictures fit a phrase when the words themselves differ."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -16,25 +16,35 @@ from pixeljev_core.screen.words import words
 _IGNORED = {"a", "an", "the", "my", "i", "your", "this"}
 
 
-def of_labels(models: Models, phrases: Sequence[str], elements: Sequence[Seen]) -> tuple[Scores, Scores]:
+def of_labels(
+    models: Models, phrases: Sequence[str], labels: Sequence[str]
+) -> tuple[Scores, Scores]:
     """Each label's likeness to its phrase: as it stands, and at best through the glossary."""
-    labels = [element.label.lower() for element in elements]
     english = _similarity(models, "english", phrases, labels)
     # This encoder rates everything higher, so it is brought to the English one's range.
     direct = np.maximum(english, 1.3 * _similarity(models, "multilingual", phrases, labels) - 0.4)
-    pairs = [(i, gloss) for i, label in enumerate(labels) for gloss in _glosses().get(_key(label), ())]
     glossed = direct.copy()
-    if pairs:
-        indices, glosses = zip(*pairs, strict=True)
+    if found := [(i, *gloss) for i, label in enumerate(labels) for gloss in _glosses_of(label)]:
+        indices, glosses, worths = zip(*found, strict=True)
         through = _similarity(models, "english", [phrases[i] for i in indices], glosses)
-        np.maximum.at(glossed, list(indices), through)
-    has_label = np.array([bool(label) for label in labels])
-    return direct * has_label, glossed * has_label
+        np.maximum.at(glossed, list(indices), through * worths)
+    return direct, glossed
 
 
-def of_icons(models: Models, phrases: Sequence[str], elements: Sequence[Seen], is_english: bool) -> Scores:
+def of_keywords(models: Models, keywords: Sequence[str], labels: Sequence[str]) -> Scores:
+    """Each label's likeness to the one word that suits it best, which a sentence would dilute."""
+    vectors = models.sentences["english"].embed([*keywords, *labels])
+    pairs = np.einsum("kd,ld->kl", vectors[: len(keywords)], vectors[len(keywords) :])
+    return np.asarray(pairs.max(axis=0), float)
+
+
+def of_icons(
+    models: Models, phrases: Sequence[str], elements: Sequence[Seen], is_english: bool
+) -> Scores:
     distinct = sorted(set(phrases))
-    moved = models.glyphs.phrases({key: each.embed(distinct) for key, each in models.sentences.items()})
+    moved = models.glyphs.phrases(
+        {key: each.embed(distinct) for key, each in models.sentences.items()}
+    )
     share = 0.7 if is_english else 0
     table = share * moved["english"] + (1 - share) * moved["multilingual"]
     rows = dict(zip(distinct, table, strict=True))
@@ -59,6 +69,16 @@ def _similarity(models: Models, encoder: str, ones: Sequence[str], others: Seque
 
 def _key(label: str) -> tuple[str, ...]:
     return tuple(word for word in words(label) if word not in _IGNORED and not word.isdigit())
+
+
+@lru_cache(2**12)
+def _glosses_of(label: str) -> list[tuple[str, float]]:
+    """The glossary's entry for the longest start of the label, worth less if that is not all."""
+    key = _key(label)
+    for length in range(min(len(key), 4), 0, -1):
+        if glosses := _glosses().get(key[:length]):
+            return [(gloss, 0.7 + 0.3 * length / len(key)) for gloss in glosses]
+    return []
 
 
 @cache

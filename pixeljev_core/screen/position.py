@@ -4,26 +4,43 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pixeljev_core.screen.ink import reading_order
+from pixeljev_core.screen.ink import Rect, reading_order
 from pixeljev_core.screen.query import SIDES, Query, rank
 from pixeljev_core.screen.sight import Seen
 from pixeljev_core.screen.wording import Wording
 
 
-def meant(query: Query, group: list[int], elements: Sequence[Seen], wordings: Sequence[Wording]) -> list[int]:
-    """The members of a group of look-alikes that the instruction may mean. Possibly none."""
+def of_kind(query: Query, elements: Sequence[Seen], wordings: Sequence[Wording]) -> list[int]:
+    """For an instruction that gives only a place and a kind, the elements to count among."""
+    if not query.kind or any(wording.place_words != list(query.words) for wording in wordings):
+        return []
+    return [i for i, e in enumerate(elements) if e.kind == query.kind and e.candidate.box]
+
+
+def ruled_out(
+    query: Query, group: list[int], elements: Sequence[Seen], wordings: Sequence[Wording]
+) -> list[int]:
+    """The members of a group of look-alikes that the instruction cannot mean. Possibly all."""
     best = max(wordings[index].fit for index in group)
-    group = [index for index in group if wordings[index].fit == best]
-    group = [i for i in group if query.kind and elements[i].kind == query.kind] or group
-    asked = wordings[group[0]].place_words
-    boxes = {i: (int(b[0]), int(b[1]), int(b[2]), int(b[3])) for i in group if (b := elements[i].candidate.box)}
-    if not asked or len(boxes) < len(group):  # Without boxes, only the caller's order could tell.
-        return group
+    left = [index for index in group if wordings[index].fit == best]
+    left = [i for i in left if query.kind and elements[i].kind == query.kind] or left
+    boxes = {
+        i: (int(b[0]), int(b[1]), int(b[2]), int(b[3]))
+        for i in left
+        if (b := elements[i].candidate.box)
+    }
+    asked = wordings[left[0]].place_words
+    if asked and boxes and (len(group) > 1 or wordings[left[0]].exact):
+        left = _placed(boxes, asked)
+    return sorted(set(group) - set(left))
+
+
+def _placed(boxes: dict[int, Rect], asked: list[str]) -> list[int]:
     if (index := rank(asked)) is not None:
         ordered = reading_order(list(boxes.values()))
         is_there = -len(ordered) <= index < len(ordered)
-        return [i for i in group if is_there and boxes[i] == ordered[index]]
+        return [i for i, box in boxes.items() if is_there and box == ordered[index]]
     direction = np.sum([SIDES[word] for word in asked], axis=0)
     reach = {i: np.add(box[:2], box[2:]) @ direction / 2 for i, box in boxes.items()}
     furthest = max(reach.values())
-    return [i for i in group if furthest - reach[i] < (boxes[i][3] - boxes[i][1]) / 2]
+    return [i for i, box in boxes.items() if furthest - reach[i] < (box[3] - box[1]) / 2]

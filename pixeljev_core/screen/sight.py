@@ -85,10 +85,15 @@ class Sight:
         return [Seen(c, next(looks) if picture and c.box else Look()) for c in candidates]
 
     def read_all(self, picture: Picture) -> list[Line]:
-        return self.screens.get(picture.sha256, lambda: self._models.reader.read([picture.pixels])[0])
+        return self.screens.get(
+            picture.sha256, lambda: self._models.reader.read([picture.pixels])[0]
+        )
 
     def _look(self, crops: list[Pixels]) -> list[Look]:
-        texts = [tuple(line.text for line in found) for found in self._models.reader.read(crops)]
+        texts = [
+            _without_specks([line.text for line in found])
+            for found in self._models.reader.read(crops)
+        ]
         glyphs = [glyph_image(pixels) for pixels in crops]
         icons = iter(self._models.glyphs.icons([glyph for glyph in glyphs if glyph is not None]))
         return [
@@ -100,6 +105,12 @@ class Sight:
 def crop(picture: Picture, box: Box) -> Pixels:
     x0, y0, x1, y1 = map(int, box)
     return picture.pixels[y0:y1, x0:x1]
+
+
+def _without_specks(lines: list[str]) -> tuple[str, ...]:
+    """Beside real words, a lone letter is more likely a piece of an icon."""
+    real = [line for line in lines if sum(map(str.isalnum, line)) > 1 or line in "234567890"]
+    return tuple(real or lines)
 
 
 def _describe(pixels: Pixels, lines: tuple[str, ...], glyph: Vectors | None) -> Look:

@@ -17,6 +17,8 @@ class Wording:
     """1 if the instruction names the label, and a little less if it names a later line of it."""
     near: float
     """The same for a label that is spelt almost, but not quite, as asked."""
+    headed: float
+    """The same for the head of a longer command."""
     recall: float
     precision: float
     placed: float
@@ -54,13 +56,16 @@ def compare(query: Query, element: Seen, context: Sequence[str], context_was_rea
     return Wording(
         exact,
         0.0 if exact else near,
+        0.0 if exact or not query.head else _spelt_as([words(query.head)], element)[0],
         sum(in_label[word] for word in own) / len(own) if own else 0.0,
         max((_covered(words(line), query, was_read) for line in element.lines[:3]), default=0.0),
         sum(in_context.values()) / len(query.words) if own or not label else 0.0,
         (sum(in_context.values()), named_in_full if in_context else 0),
         " ".join(own) if is_narrowed and (in_context or element.label) else query.target,
         place_words,
-        next((word for word in mismatches if word not in place_words), None) if not exact or is_narrowed else None,
+        next((word for word in mismatches if word not in place_words), None)
+        if not exact or is_narrowed
+        else None,
     )
 
 

@@ -22,7 +22,9 @@ def snapshot_text(source: str | os.PathLike[str], access: Access = ANYWHERE) -> 
     if isinstance(source, str):
         source = source.lstrip("\ufeff").replace("\r\n", "\n")
         if len(source) > limits.SNAPSHOT_BYTES:
-            raise InvalidRequest(f"snapshot: is over the limit of {limits.SNAPSHOT_BYTES // 2**20} MiB")
+            raise InvalidRequest(
+                f"snapshot: is over the limit of {limits.SNAPSHOT_BYTES // 2**20} MiB"
+            )
         # Only in the reply's own section: the page's title and text must not name files to read.
         if link := _LINKED.match(source.rpartition("### Snapshot\n")[2]):
             source = link[1]

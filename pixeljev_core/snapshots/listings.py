@@ -7,7 +7,9 @@ from pixeljev_core.snapshots.aria import CONTROLS, FIELDS, without_values
 from pixeljev_core.snapshots.tree import Node, Snapshot, check_depth
 
 DEVTOOLS = re.compile(r"^[ \t]*uid=(\S+) (\S+)(?: (.*))?$", re.M)
-BROWSER_USE = re.compile(r"^[ \t]*(?:\|[^|\n]*\|)?\*?(?:\|SCROLL)?\[(\d+)\]:? ?(<?[A-Za-z].*)$", re.M)
+BROWSER_USE = re.compile(
+    r"^[ \t]*(?:\|[^|\n]*\|)?\*?(?:\|SCROLL)?\[(\d+)\]:? ?(<?[A-Za-z].*)$", re.M
+)
 
 _NAME = re.compile(r'"(.*?)"(?= [a-z]+(?:=|\s|$)|$| \[)')
 _ATTRIBUTE = re.compile(r" ([\w-]+)=")
@@ -74,6 +76,11 @@ def _browser_use_line(line: str) -> Line:
     role = attributes.get("role") or _INPUTS.get(attributes.get("type", "")) or _TAGS.get(tag, tag)
     shown = "" if role in FIELDS else re.sub(r"</\w+>$|/>$", "", inner).strip()
     keys = ["aria-label", "title", "alt", "placeholder", *["value"] * (role == "button"), "name"]
-    node = Node(role, shown or next((attributes[k] for k in keys if attributes.get(k)), ""), id=index)
-    node.actionable, node.left_out = True, "disabled" if attributes.get("disabled") == "true" else None
+    node = Node(
+        role, shown or next((attributes[k] for k in keys if attributes.get(k)), ""), id=index
+    )
+    node.actionable, node.left_out = (
+        True,
+        "disabled" if attributes.get("disabled") == "true" else None,
+    )
     return node, ""

@@ -11,7 +11,14 @@ from pixeljev_core.contract import Box
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.snapshots.aria import CONTROLS, FIELDS, without_values
 from pixeljev_core.snapshots.tree import (
-    Node, Point, Size, Snapshot, centre, check_depth, contains, overlap,
+    Node,
+    Point,
+    Size,
+    Snapshot,
+    centre,
+    check_depth,
+    contains,
+    overlap,
 )
 
 _KEY = re.compile(r'([\w-]+)(?: ("(?:[^"\\]|\\.)*"|/.*/))?((?: \[[^\]]*\])*)', re.S)
@@ -31,7 +38,9 @@ def from_yaml(text: str) -> Snapshot:
         items = yaml.load(text, yaml.CBaseLoader)  # noqa: S506 (this loader builds only strings)
     except yaml.YAMLError as error:  # Its own message would quote the page.
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
-        raise InvalidRequest(f"snapshot: is not valid YAML at line {line}; send it unchanged") from None
+        raise InvalidRequest(
+            f"snapshot: is not valid YAML at line {line}; send it unchanged"
+        ) from None
     return from_json([_entry(item) for item in items])
 
 
@@ -44,7 +53,12 @@ def from_json(entries: list[Any]) -> Snapshot:
             node.actionable = node.role in CONTROLS
     for dialog in (node for node in nodes if node.role in ("dialog", "alertdialog") and node.box):
         for node in nodes[: nodes.index(dialog)]:
-            if node.actionable and node.box and dialog.box and contains(dialog.box, centre(node.box)):
+            if (
+                node.actionable
+                and node.box
+                and dialog.box
+                and contains(dialog.box, centre(node.box))
+            ):
                 node.left_out = node.left_out or (None if dialog in node.walk() else "covered")
     return Snapshot(root, partial(_scale, root), partial(_origin, root))
 
@@ -56,9 +70,14 @@ def _entry(item: Any) -> dict[str, Any]:
         raise InvalidRequest('snapshot: has an item that is not like `button "Save" [ref=e2]`')
     role, name, flags = parts.groups("")
     entry: dict[str, Any] = {k: v or True for k, v in re.findall(r"\[(\w+)=?([^\]]*)\]", flags)}
-    entry |= {"role": role, "name": json.loads(name, strict=False) if name.startswith('"') else name}
+    entry |= {
+        "role": role,
+        "name": json.loads(name, strict=False) if name.startswith('"') else name,
+    }
     if "box" in entry:
-        entry["box"] = dict(zip(("x", "y", "width", "height"), entry["box"].split(","), strict=True))
+        entry["box"] = dict(
+            zip(("x", "y", "width", "height"), entry["box"].split(","), strict=True)
+        )
     if isinstance(content, str):
         return entry | {"text": content}
     entry["children"] = []

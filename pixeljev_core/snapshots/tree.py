@@ -45,7 +45,9 @@ class Snapshot:
 
 def check_depth(depth: int) -> None:
     if depth > limits.SNAPSHOT_DEPTH:
-        raise InvalidRequest(f"snapshot: is nested over the limit of {limits.SNAPSHOT_DEPTH} levels")
+        raise InvalidRequest(
+            f"snapshot: is nested over the limit of {limits.SNAPSHOT_DEPTH} levels"
+        )
 
 
 def overlap(one: Box, other: Box) -> Box | None:

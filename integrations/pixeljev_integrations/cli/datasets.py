@@ -1,0 +1,161 @@
+"""The commands that take a folder or a JSON Lines file."""
+
+import sys
+from functools import partial
+from json import dumps
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Exit, Option
+
+from pixeljev_integrations.cli.deciding import parse_candidates
+from pixeljev_integrations.cli.options import Device, Json, Method, Model, Profile
+
+Labelled = Annotated[Path, Argument(exists=True, help="Class folders, or JSON Lines with answers.")]
+Instruction = Annotated[str | None, Option(help="The question to ask about a folder's images.")]
+
+
+def batch(
+    data: Annotated[Path, Argument(exists=True, help="A folder of images, or JSON Lines.")],
+    out: Annotated[Path | None, Option(help="The results file. Run again to resume it.")] = None,
+    instruction: Instruction = None,
+    candidate: Annotated[
+        list[str] | None,
+        Option("--candidate", "-c", help="As for `decide`. Give it once for each."),
+    ] = None,
+    method: Method = "auto",
+    model: Model = None,
+    profile: Profile = None,
+    device: Device = None,
+) -> None:
+    """Decide on many images, writing a line of JSON for each. Exits with 2 if any row was bad."""
+    from collections import Counter
+
+    from pixeljev_core import Engine
+    from pixeljev_core.batch import decide_rows, rows_of, write_results
+    from pixeljev_core.cases import CLASS_INSTRUCTION
+
+    engine = Engine(model, profile, device)
+    shared: dict[str, Any] = {"method": method}
+    if data.is_dir():
+        shared["instruction"] = CLASS_INSTRUCTION
+        if engine.profile and (probe := engine.profile.settings.probe):
+            shared["instruction"] = probe.instruction or CLASS_INSTRUCTION
+            shared["candidates"] = dict(
+                zip(probe.classes, probe.descriptions or probe.classes, strict=True)
+            )
+    shared |= {"instruction": instruction} if instruction else {}
+    shared |= {"candidates": parse_candidates(candidate)} if candidate else {}
+
+    rows, decide = rows_of(data, shared, engine), partial(decide_rows, engine)
+    if out:
+        counts = write_results(rows, out, decide)
+    else:
+        counts = Counter()
+        for result in decide(rows):
+            print(dumps(result), flush=True)
+            counts[result["status"]] += 1
+    print(
+        ", ".join(f"{n} {status}" for status, n in counts.items()) or "error: no rows",
+        file=sys.stderr,
+    )
+    raise Exit(2 if counts["error"] or not counts else 0)
+
+
+def evaluate(
+    data: Labelled,
+    method: Method = "auto",
+    instruction: Instruction = None,
+    report: Annotated[Path | None, Option(help="Write an HTML report here.")] = None,
+    compare: Annotated[Path | None, Option(help="An earlier run's --json output.")] = None,
+    diagnose: Annotated[
+        list[str] | None,
+        Option(help="reversed, substituted, masked or generation. May be repeated."),
+    ] = None,
+    reworded: Annotated[
+        str | None, Option(help="Another instruction to try on every case.")
+    ] = None,
+    json: Json = False,
+    model: Model = None,
+    profile: Profile = None,
+    device: Device = None,
+) -> None:
+    """Measure accuracy, calibration and speed on labelled data."""
+    from pixeljev_core import Engine, InvalidRequest, evaluation
+    from pixeljev_core.cases import read_cases
+    from pixeljev_core.evaluation.tables import comparison_rows, summary_rows
+    from pixeljev_core.sources import read_json
+    from pixeljev_integrations.cli.printing import print_table
+
+    if report and (report.suffix.lower() not in (".html", ".htm") or not report.parent.is_dir()):
+        raise InvalidRequest("--report: must be an .html file in a folder that exists")
+    try:
+        baseline = evaluation.Evaluation(**read_json(compare, "--compare")) if compare else None
+    except TypeError:
+        raise InvalidRequest("--compare: must be the output of `pixeljev eval --json`") from None
+    diagnostics: Any = diagnose or ()
+    result = evaluation.evaluate(
+        Engine(model, profile, device),
+        data,
+        method,
+        instruction=instruction,
+        diagnostics=diagnostics,
+        reworded=reworded,
+        baseline=baseline,
+    )
+    if json:
+        print(result.model_dump_json(ensure_ascii=True))
+    else:
+        print_table(summary_rows(result.summary), headed=False)
+        if result.comparisons:
+            print()
+            print_table(comparison_rows(result.comparisons))
+    if report:
+        from pixeljev_core.evaluation.report import html_report
+
+        report.write_text(html_report(result, read_cases(data, "test", instruction)), "utf-8")
+
+
+def fit(
+    data: Labelled,
+    out: Annotated[Path, Option(help="The folder for the new profile.")],
+    adaptation: Annotated[
+        Literal["auto", "probe", "lora", "none"],
+        Option(help="auto is a probe for fixed labels, and otherwise calibration alone."),
+    ] = "auto",
+    method: Method = "auto",
+    error_rate: Annotated[float, Option(help="How often a confident result may be wrong.")] = 0.05,
+    instruction: Instruction = None,
+    seed: int = 7,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a profile at --out.")] = False,
+    json: Json = False,
+    model: Model = None,
+    device: Device = None,
+) -> None:
+    """Learn a task from labelled data and write a profile."""
+    from pydantic_core import to_json
+
+    from pixeljev_core import fitting
+    from pixeljev_core.evaluation.tables import summary_rows
+    from pixeljev_integrations.cli.printing import print_table
+
+    fitted = fitting.fit(
+        data,
+        out,
+        adaptation=adaptation,
+        method=method,
+        error_rate=error_rate,
+        instruction=instruction,
+        model=model,
+        device=device,
+        seed=seed,
+        overwrite=overwrite,
+    )
+    if json:
+        print(to_json(fitted, ensure_ascii=True).decode())
+        return
+    sizes = ", ".join(f"{count} {name}" for name, count in fitted.sizes.items())
+    print(f"Adaptation: {fitted.adaptation}. Cases: {sizes}.\n")
+    header = [f"Development cases, by {fitted.method}", "Before", "After"]
+    print_table([header, *summary_rows(fitted.before, fitted.after)])
+    print("", *fitted.notes, f"Use it with --profile {out}", sep="\n")

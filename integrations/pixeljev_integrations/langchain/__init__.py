@@ -1,0 +1,5 @@
+"""PixelJev for LangChain and LangGraph. Needs the `langchain` extra."""
+
+from pixeljev_integrations.langchain.tools import PixelJevSelectTool, PixelJevTool
+
+__all__ = ["PixelJevSelectTool", "PixelJevTool"]

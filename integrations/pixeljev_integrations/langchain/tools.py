@@ -1,0 +1,109 @@
+"""`decide` and `select` as LangChain tools."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from langchain_core.messages import convert_to_messages
+from langchain_core.tools import ArgsSchema, BaseTool, ToolException
+from langgraph.prebuilt import InjectedState
+from pydantic import Field
+
+from pixeljev_core import Decision, Engine, InvalidRequest
+from pixeljev_core.errors import explain
+from pixeljev_core.sources import Access
+from pixeljev_integrations.settings import engine_from_environment, hosts_from_environment
+from pixeljev_integrations.tools import arguments, calls
+
+
+class _InConversation(arguments.Arguments):
+    image: str | None = Field(
+        None,
+        description='"latest" (the default) for the newest image in this conversation, the path '
+        'of an image file, or "none" when there is nothing to look at.',
+    )
+    messages: Annotated[list[Any], InjectedState("messages")] = []
+
+
+class _Decide(_InConversation, arguments.Decide):
+    pass
+
+
+class _Select(_InConversation, arguments.SelectElement):
+    pass
+
+
+shared_engine = cache(engine_from_environment)
+
+
+class _Tool(BaseTool):
+    engine: Engine = Field(default_factory=shared_engine, exclude=True)
+    allow_hosts: tuple[str, ...] = Field(default_factory=hosts_from_environment)
+    """The only hosts from which an image may be fetched."""
+
+    response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
+    handle_tool_error: bool | str | Callable[[ToolException], Any] | None = True
+    handle_validation_error: Any = Field(default=lambda error: str(explain(error)))
+
+    @abstractmethod
+    def _decide(self, access: Access, fields: dict[str, Any]) -> Decision: ...
+
+    def _run(
+        self, image: str | None = None, messages: Sequence[Any] = (), **fields: Any
+    ) -> tuple[str, Decision]:
+        try:
+            decision = self._decide(
+                Access(hosts=self.allow_hosts), fields | {"image": _resolve(image, messages)}
+            )
+        except InvalidRequest as error:
+            raise ToolException(str(error)) from None
+        return json.dumps(calls.as_json(decision), ensure_ascii=False), decision
+
+    async def _arun(self, **fields: Any) -> tuple[str, Decision]:
+        return await calls.in_thread(lambda: self._run(**fields))
+
+
+class PixelJevTool(_Tool):
+    """Answers a multiple-choice question about an image. The artifact is a `Decision`."""
+
+    name: str = "decide"
+    description: str = arguments.description_of(arguments.Decide)
+    args_schema: ArgsSchema | None = _Decide
+
+    def _decide(self, access: Access, fields: dict[str, Any]) -> Decision:
+        call = arguments.Decide(**fields)
+        return calls.decide(self.engine, access, call.image, [call])[0]
+
+
+class PixelJevSelectTool(_Tool):
+    """Finds a UI element on a screenshot. The artifact is a `Selection`."""
+
+    name: str = "select_element"
+    description: str = arguments.description_of(arguments.SelectElement)
+    args_schema: ArgsSchema | None = _Select
+
+    def _decide(self, access: Access, fields: dict[str, Any]) -> Decision:
+        return self.engine.select_on(calls.screen_of(arguments.SelectElement(**fields), access))
+
+
+def _resolve(image: str | None, messages: Sequence[Any]) -> str | None:
+    if image not in (None, "latest"):
+        return None if image == "none" else image
+    latest = next(_images_newest_first(messages), None)
+    if image and not latest:
+        raise InvalidRequest("image: this conversation holds no image; give the path of one")
+    return latest
+
+
+def _images_newest_first(messages: Sequence[Any]) -> Iterator[str]:
+    for message in reversed(convert_to_messages(messages)):
+        for block in reversed(message.content_blocks):
+            if block["type"] != "image":
+                continue
+            if "base64" not in block and "url" not in block:
+                raise InvalidRequest(
+                    "image: the latest is held by the model's provider; give a path"
+                )
+            yield block.get("url") or f"data:image;base64,{block['base64']}"

@@ -1,0 +1,92 @@
+"""Fits a mix to labelled evidence: its weights, its temperature and its threshold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+from scipy.stats import beta
+
+from pixeljev_core.cases import Case
+from pixeljev_core.mixing import Mix, combine, softmax
+from pixeljev_core.scorers import Evidence, Scores
+from pixeljev_core.task import Task
+
+NEVER = 1.01
+_CERTAINTY = 0.9
+_PULL = 0.2  # towards the starting weights, or a handful of right answers would mean certainty
+
+
+@dataclass(frozen=True)
+class Observation:
+    evidence: Mapping[str, Evidence]
+    answer: int
+    """The right candidate's place in the task, or -1 if none is right."""
+
+
+def place_of(case: Case, task: Task) -> int:
+    return next(
+        (i for i, candidate in enumerate(task.candidates) if candidate.id == case.answer), -1
+    )
+
+
+def fit_weights(observations: Sequence[Observation], start: Mix) -> Mix:
+    """Minimise the negative log-likelihood. With one scorer this is the paper's temperature."""
+
+    def scaled(logs: Scores) -> Mix:
+        raw = np.array(list(start.weights.values())) * np.exp(logs)
+        temperature = sum(start.weights.values()) / raw.sum()
+        weights = dict(zip(start.weights, (raw * temperature).tolist(), strict=True))
+        return Mix(weights=weights, temperature=temperature, threshold=start.threshold)
+
+    def loss(logs: Scores) -> float:
+        mix = scaled(logs)
+        rows = [(combine(each.evidence, mix), each.answer) for each in observations]
+        surprise = sum(
+            logsumexp(row) - row[answer] for row, answer in rows if row[answer] > -np.inf
+        )
+        return float(surprise + _PULL * (logs**2).sum())
+
+    count = len(start.weights)
+    return scaled(minimize(loss, np.zeros(count), bounds=[(-5, 3)] * count).x)
+
+
+def fit_threshold(
+    observations: Sequence[Observation], mix: Mix, error_rate: float
+) -> tuple[Mix, str | None]:
+    """The lowest threshold at which the data show errors to be this rare, or a note that they cannot."""
+    tops, wrong = outcomes(observations, mix)
+    # Counting everything at or above a value keeps tied scores on one side of the threshold.
+    thresholds = np.unique(tops[tops > 0.5])
+    kept = len(tops) - np.searchsorted(np.sort(tops), thresholds)
+    errors = wrong.sum() - np.searchsorted(np.sort(tops[wrong]), thresholds)
+    at_most = beta.ppf(_CERTAINTY, errors + 1, np.maximum(kept - errors, 1e-9))
+    if (shown := thresholds[at_most <= error_rate]).size:
+        return mix.model_copy(update={"threshold": max(float(shown[0]), 0.6)}), None
+
+    needed = int(np.ceil(np.log(1 - _CERTAINTY) / np.log(1 - error_rate)))
+    cautious = 1 - error_rate / 2
+    above = wrong[tops >= cautious]
+    holds = above.sum() <= error_rate * len(above)
+    note = (
+        f"These {len(observations)} calibration cases are too few, or too often wrong, to show an "
+        f"error rate under {error_rate:.1%}: that takes at least {needed} right answers with no "
+        + (
+            f"mistake. The threshold is a cautious {cautious:.3f}."
+            if holds
+            else "mistake. No result will be confident."
+        )
+    )
+    return mix.model_copy(update={"threshold": cautious if holds else NEVER}), note
+
+
+def outcomes(observations: Sequence[Observation], mix: Mix) -> tuple[Scores, NDArray[np.bool_]]:
+    """Each top candidate's probability (0 where a scorer has a doubt), and whether it is wrong."""
+    tops, wrong = [], []
+    for each in observations:
+        shares = softmax(combine(each.evidence, mix))[:-1]
+        tops.append(0 if any(part.doubt for part in each.evidence.values()) else shares.max())
+        wrong.append(shares.argmax() != each.answer)
+    return np.array(tops, float), np.array(wrong, bool)

@@ -1,0 +1,87 @@
+"""Fits a logistic regression on frozen features, for a task with a fixed set of labels."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save_file
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.preprocessing import StandardScaler
+
+from pixeljev_core.cases import Case
+from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.fitting.splits import Splits
+from pixeljev_core.images import load_image
+from pixeljev_core.profile import PROBE_FILE, Probe
+from pixeljev_core.progress import in_chunks
+from pixeljev_core.runtime.models import Models
+from pixeljev_core.scorers import Scores
+
+_SIDE, _SIDE_FOR_THUMBNAILS = 224, 140
+
+
+def has_fixed_labels(cases: Sequence[Case]) -> bool:
+    first = cases[0].request
+    return not any(c.box for c in first.candidates) and all(
+        case.request.image is not None
+        and case.answer is not None
+        and case.request.instruction == first.instruction
+        and (
+            case.request.candidates is first.candidates
+            or set(case.request.candidates) == set(first.candidates)
+        )
+        for case in cases
+    )
+
+
+def fit_probe(models: Models, splits: Splits, folder: Path, ids_suffice: bool) -> Probe:
+    request = splits.fit[0].request
+    texts = dict(sorted((str(c.id), c.text) for c in request.candidates))
+    if unseen := sorted(texts.keys() - {str(case.answer) for case in splits.fit}):
+        raise InvalidRequest(
+            f"data: no image of its own is left to fit the class {unseen[0]}; add some"
+        )
+    is_small = all(
+        max(load_image(case.request.image).size) <= _SIDE_FOR_THUMBNAILS for case in splits.fit
+    )
+    side = _SIDE_FOR_THUMBNAILS if is_small else _SIDE
+
+    def embed(cases: list[Case]) -> tuple[Scores, list[str]]:
+        chunks = in_chunks(cases, "Encoding images")
+        rows = [
+            models.dinov2.embed([load_image(c.request.image) for c in chunk], side)
+            for chunk in chunks
+        ]
+        return np.concatenate(rows).astype(float), [str(case.answer) for case in cases]
+
+    (features, labels), (held_out, held_labels) = embed(splits.fit), embed(splits.development)
+    scaler = StandardScaler().fit(features)
+    features, held_out = scaler.transform(features), scaler.transform(held_out)
+    best = min(
+        (LogisticRegression(C=c, max_iter=500).fit(features, labels) for c in (0.003, 0.03, 0.3)),
+        key=lambda fitted: log_loss(
+            held_labels, fitted.predict_proba(held_out), labels=list(texts)
+        ),
+    )
+    weight = best.coef_ / scaler.scale_
+    bias = best.intercept_ - weight @ scaler.mean_
+    if len(texts) == 2:  # scikit-learn keeps only the second class's row.
+        weight, bias = np.concatenate([0 * weight, weight]), np.concatenate([0 * bias, bias])
+    reach = 1.15 * np.abs(np.concatenate([features, held_out])).mean(axis=1).max(keepdims=True)
+    tensors = {
+        "weight": weight,
+        "bias": bias,
+        "mean": scaler.mean_,
+        "spread": scaler.scale_,
+        "reach": reach,
+    }
+    save_file(
+        {k: np.ascontiguousarray(v, np.float32) for k, v in tensors.items()}, folder / PROBE_FILE
+    )
+    return Probe(
+        classes=tuple(texts),
+        instruction=None if ids_suffice else request.instruction,
+        descriptions=None if ids_suffice else tuple(texts.values()),
+        side=side,
+    )

@@ -1,0 +1,192 @@
+"""The steps of a fit: split, measure, adapt, calibrate, measure again, and save."""
+
+import os
+import shutil
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pixeljev_core.cases import Case, read_cases
+from pixeljev_core.contract import Method
+from pixeljev_core.engine import Engine
+from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.evaluation.metrics import Summary, summarise
+from pixeljev_core.evaluation.records import record_cases
+from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, place_of
+from pixeljev_core.fitting.probe import fit_probe, has_fixed_labels
+from pixeljev_core.fitting.splits import PAPER_SHARES, Splits, split
+from pixeljev_core.mixing import Mix, defaults
+from pixeljev_core.profile import (
+    ADAPTER_FOLDER,
+    PROBE_FILE,
+    SETTINGS_FILE,
+    Settings,
+    write_settings,
+)
+from pixeljev_core.progress import in_chunks
+from pixeljev_core.task import Route, prepare
+
+Adaptation = Literal["auto", "probe", "lora", "none"]
+
+_MOST_COMPARED = 120
+
+
+@dataclass(frozen=True)
+class Fitted:
+    folder: Path
+    adaptation: Adaptation
+    sizes: dict[str, int]
+    method: Method
+    """How `before` and `after` were asked, on development cases."""
+    before: Summary
+    after: Summary
+    notes: list[str]
+
+
+def fit(
+    data: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    adaptation: Adaptation = "auto",
+    method: Method = "auto",
+    error_rate: float = 0.05,
+    instruction: str | None = None,
+    model: str | None = None,
+    device: str | None = None,
+    seed: int = 7,
+    overwrite: bool = False,
+) -> Fitted:
+    """Fit a profile on class folders or JSON Lines.
+
+    The "auto" adaptation is a probe for a fixed set of labels, and otherwise calibration alone.
+    `error_rate` is how often a confident result may be wrong.
+    """
+    data, out = Path(data).expanduser(), Path(out).expanduser().resolve()
+    _check_destination(out, overwrite)
+    if not 0 < error_rate < 0.5:
+        raise InvalidRequest("error_rate: must be between 0 and 0.5, such as 0.05")
+    cases = read_cases(data, "train", instruction)
+    is_fixed = has_fixed_labels(cases)
+    adaptation = _chosen(adaptation, is_fixed and method != "letters")
+    splits = split(cases, (0, 1, 2) if adaptation == "none" else PAPER_SHARES, seed, is_fixed)
+
+    # A probe replaces the encoders' match, and an adapter changes the letters.
+    compared: Method = (
+        "match" if adaptation == "probe" else "letters" if adaptation == "lora" else method
+    )
+    held_out = splits.development[:_MOST_COMPARED]
+    engine = Engine(model, device=device)
+    before = summarise(record_cases(engine, held_out, compared))
+
+    draft = out.with_name(f".{out.name}.unfinished")
+    draft.mkdir(parents=True, exist_ok=True)
+    settings = _adapt(engine, adaptation, splits, draft, data.is_dir(), seed)
+    write_settings(draft, settings)
+    engine = Engine(model, draft, device)
+    methods: set[Method] = {method, "letters"} if adaptation == "lora" else {method}
+    mixes, notes = _calibrate(engine, splits.calibration, sorted(methods), error_rate)
+    update = {"mixes": mixes, "models": settings.models | engine.models.pins()}
+    write_settings(
+        draft,
+        settings.model_copy(
+            update=update | {"clues": defaults().clues} if "elements" in mixes else update
+        ),
+    )
+    engine.mixes |= mixes
+    after = summarise(record_cases(engine, held_out, compared))
+    if (after.accuracy or 0) < (before.accuracy or 0):
+        notes.append(
+            "The profile did worse than the defaults on the held-out cases. Check it with `eval`."
+        )
+    _publish(draft, out, overwrite)
+    sizes = {name: len(part) for name, part in vars(splits).items()}
+    return Fitted(out, adaptation, sizes, compared, before, after, notes)
+
+
+def _chosen(adaptation: Adaptation, suits_probe: bool) -> Adaptation:
+    if adaptation not in ("auto", "probe", "lora", "none"):
+        raise InvalidRequest('adaptation: must be "auto", "probe", "lora" or "none"')
+    if adaptation == "probe" and not suits_probe:
+        raise InvalidRequest(
+            "adaptation: a probe needs an image and the same instruction and candidates in every "
+            'case, and does not serve "letters"; use "lora" or "none"'
+        )
+    return adaptation if adaptation != "auto" else "probe" if suits_probe else "none"
+
+
+def _adapt(
+    engine: Engine,
+    adaptation: Adaptation,
+    splits: Splits,
+    draft: Path,
+    ids_suffice: bool,
+    seed: int,
+) -> Settings:
+    models = engine.models
+    (draft / PROBE_FILE).unlink(missing_ok=True)
+    shutil.rmtree(draft / ADAPTER_FOLDER, ignore_errors=True)
+    models.unload()  # Serving forms cannot be trained, and would only hold memory.
+    if adaptation == "probe":
+        probe = fit_probe(models, splits, draft, ids_suffice)
+        return Settings(models=models.pins(), probe=probe)
+    if adaptation == "lora":
+        from pixeljev_core.fitting.lora import fit_lora
+        from pixeljev_core.language.model import LanguageModel
+
+        fit_lora(LanguageModel(models.locate("language"), models.device), splits, draft, seed)
+        most = max(len(case.request.candidates) for case in splits.fit)
+        return Settings(models=models.pins(), adapter_reads=most)
+    return Settings(models={})
+
+
+def _calibrate(
+    engine: Engine, cases: list[Case], methods: list[Method], error_rate: float
+) -> tuple[dict[Route, Mix], list[str]]:
+    starts: dict[Route, Mix] = {}
+    observed = defaultdict(list)
+    for chunk in in_chunks(cases, "Calibrating", 8):
+        asked = [
+            (case, engine.routed(prepare(case.asked_by(m)))) for case in chunk for m in methods
+        ]
+        tasks = [task for _, task in asked]
+        mixes = [engine.mix_for(task) for task in tasks]
+        for (case, task), mix, evidence in zip(
+            asked, mixes, engine.gather(tasks, mixes), strict=True
+        ):
+            starts[task.route] = mix
+            observed[task.route].append(Observation(evidence, place_of(case, task)))
+    fitted = {
+        route: fit_threshold(observed[route], fit_weights(observed[route], start), error_rate)
+        for route, start in starts.items()
+    }
+    return {route: mix for route, (mix, _) in fitted.items()}, [
+        note for _, note in fitted.values() if note
+    ]
+
+
+def _check_destination(out: Path, overwrite: bool) -> None:
+    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        return
+    ours = {SETTINGS_FILE, PROBE_FILE, ADAPTER_FOLDER, ".DS_Store"}
+    if not (out / SETTINGS_FILE).is_file() or {path.name for path in out.iterdir()} - ours:
+        raise InvalidRequest(
+            f"out: {out} holds something other than a profile; choose a new folder"
+        )
+    if not overwrite:
+        raise InvalidRequest(
+            f"out: {out} holds a profile; choose a new folder, or give --overwrite"
+        )
+
+
+def _publish(draft: Path, out: Path, overwrite: bool) -> None:
+    """Only renames touch `out`, so it is never half written."""
+    _check_destination(out, overwrite)
+    for leftover in draft.glob("training.*"):
+        leftover.unlink()
+    old = out.with_name(f".{out.name}.replaced")
+    if out.exists():
+        shutil.rmtree(old, ignore_errors=True)
+        out.rename(old)
+    draft.rename(out)
+    shutil.rmtree(old, ignore_errors=True)
