@@ -57,7 +57,7 @@ def load_image(source: ImageSource, access: Access = ANYWHERE) -> Picture:
     if isinstance(source, Picture):
         return source
     if isinstance(source, Image.Image):
-        return _decode(source)
+        return _decode(source, access.pixels)
     if isinstance(source, str | os.PathLike):
         location = source if isinstance(source, str) else Path(source)
         source = read_source(location, access, "image", limits.FILE_BYTES)
@@ -66,21 +66,23 @@ def load_image(source: ImageSource, access: Access = ANYWHERE) -> Picture:
     if len(source) > limits.FILE_BYTES:
         raise InvalidRequest(f"image: is over the limit of {limits.FILE_BYTES // 2**20} MiB")
     data = bytes(source)
-    return _decoded.get(hashlib.sha256(data).digest(), lambda: _decode(data))
+    return _decoded.get(
+        (hashlib.sha256(data).digest(), access.pixels), lambda: _decode(data, access.pixels)
+    )
 
 
-def _decode(source: bytes | Image.Image) -> Picture:
+def _decode(source: bytes | Image.Image, most_pixels: int) -> Picture:
     try:
         image = (
             Image.open(io.BytesIO(source), formats=FORMATS) if isinstance(source, bytes) else source
         )
-        if image.width * image.height > limits.IMAGE_PIXELS:
+        if image.width * image.height > most_pixels:
             raise Image.DecompressionBombError
         if not image.width * image.height:
             raise ValueError("it has no pixels")
         return Picture(np.asarray(_as_seen(image)))
     except Image.DecompressionBombError:
-        most = limits.IMAGE_PIXELS // 10**6
+        most = most_pixels // 10**6
         raise InvalidRequest(f"image: is over the limit of {most} megapixels; shrink it") from None
     except Image.UnidentifiedImageError:
         raise InvalidRequest(f"image: is not an image; use {', '.join(FORMATS)}") from None

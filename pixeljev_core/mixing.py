@@ -15,7 +15,7 @@ from pixeljev_core.task import Route
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.json")
 
-_ABSENT = 0.6
+_ABSENT = 0.7
 
 
 class Mix(Frozen):

@@ -20,6 +20,7 @@ class Access:
 
     folders: tuple[Path, ...] | None = None
     hosts: tuple[str, ...] | None = None
+    pixels: int = limits.IMAGE_PIXELS
 
 
 ANYWHERE = Access()

@@ -29,14 +29,16 @@ from pixeljev_core.task import Task, prepare
 from training.defaults import save_defaults
 
 TAKEN_AWAY = "target taken away"
-ERROR_RATE = 0.02
-RANKING_PULL, PRESENCE_PULL = 0.03, 0.1
+ERROR_RATE = 0.03
+PRESENT_ODDS = 3  # The fit sees each target as often away as there, and real use does not.
+RANKING_PULL, PRESENCE_PULL = 0.1, 0.1
 # Where each fit starts, and what it falls back on for a clue that the data seldom shows.
 START = {
-    "exact": 5, "near": 3, "headed": 3, "recall": 2, "precision": 2, "goal_words": 1, "row": 3,
-    "caption": 10, "ruled_out": -12, "field": 2, "meaning": 3, "glossed": 7, "keyword": 2,
-    "icon": 16, "named_icon": 6, "picture": 5,
-    "is_bare": 0, "is_icon": 0, "is_quoted_icon": 0, "is_goal_icon": 0, "is_picture": 0,
+    "exact": 6, "near": 3, "headed": 3, "recall": 2, "precision": 2, "goal_words": 1, "row": 3,
+    "caption": 10, "ruled_out": -12, "field": 5, "meaning": 3, "glossed": 9, "keyword": 2,
+    "icon": 16, "named_icon": 6, "photo": 9, "unread": 4,
+    "is_bare": 0, "is_icon": 0, "is_quoted_icon": 0, "is_goal_icon": 0, "is_photo": 0, "is_unread": 0,
+    "is_wordy_icon": 0, "is_misfit_icon": 0,
 }  # fmt: skip
 
 
@@ -121,7 +123,7 @@ def fit(trials: list[Trial]) -> tuple[ClueWeights, Mix]:
     weights = ClueWeights(
         ranking=dict(zip(START, ranking.tolist(), strict=True)),
         presence=dict(zip(START, presence, strict=True)),
-        prior=prior,
+        prior=prior + np.log(PRESENT_ODDS),
     )
     # An element taken from the list is still on the screen, which no real request is like.
     real = [trial.observed(weights) for trial in trials if trial.group != TAKEN_AWAY]

@@ -137,6 +137,9 @@ def _run(engine: Engine, access: Access, call: types.CallToolRequestParams) -> t
         return _failure(str(explain(error)))
     except PixelJevError as error:
         return _failure(str(error))
+    except (MemoryError, RuntimeError) as error:  # torch's way of saying that memory ran out
+        _log.error("a call failed with %s", type(error).__name__)
+        return _failure(f"the engine failed with {type(error).__name__}; try a smaller request")
 
 
 async def _report_progress(context: ServerRequestContext[Any], call: anyio.CancelScope) -> None:

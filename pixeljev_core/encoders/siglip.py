@@ -23,7 +23,9 @@ class Siglip:
         self.source, self._device = source, device
         self._model = load_model(AutoModel, source, device, best_dtype(device))
         pack(self._model)
-        self._tokenizer = AutoTokenizer.from_pretrained(source.folder, split_special_tokens=True)
+        self._tokenizer = AutoTokenizer.from_pretrained(
+            source.folder, config=self._model.config, split_special_tokens=True
+        )
         self.cache: Cache[Vectors] = Cache(48 * 2**20, lambda vector: vector.nbytes)
 
     def logits(self, pictures: Sequence[Picture], phrases: Sequence[str]) -> Vectors:

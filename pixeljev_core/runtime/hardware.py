@@ -40,13 +40,20 @@ def load_model(
     kind: Any, source: Checkpoint, device: torch.device, dtype: torch.dtype, tuned: bool = True
 ) -> Any:
     """`kind` is a transformers class. `tuned` asks for our attention, where the device gains."""
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()
+    verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     attention = ATTENTION if tuned and device.type == "cpu" else None
     try:
-        model = kind.from_pretrained(source.folder, dtype=dtype, attn_implementation=attention)
+        model, report = kind.from_pretrained(
+            source.folder, dtype=dtype, attn_implementation=attention, output_loading_info=True
+        )
     except Exception as error:  # A damaged or foreign folder fails in many libraries' ways.
         raise PixelJevError(f"could not load the model {source.name}: {error}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+    if missing := sorted(report["missing_keys"]):  # transformers would fill them at random.
+        raise PixelJevError(f"the model {source.name} lacks weights such as {missing[0]}")
     for stack in model.modules():
         if isinstance(stack, torch.nn.ModuleList):
             for layer in stack[::4]:

@@ -13,7 +13,7 @@ from pixeljev_core.screen.languages import READABLE, foreign_language
 from pixeljev_core.screen.position import of_kind, ruled_out
 from pixeljev_core.screen.query import Query, parse
 from pixeljev_core.screen.sight import Seen, Sight
-from pixeljev_core.screen.wording import Wording, compare
+from pixeljev_core.screen.wording import Wording, compare, named_lines
 from pixeljev_core.task import Task
 
 Clues = dict[str, Scores]
@@ -45,11 +45,7 @@ class Detective:
         is_named = any(wording.exact >= 0.9 and not wording.place_words for wording in wordings)
         if not is_named:
             wordings = self._in_context(task, query, elements, groups)
-        pictures = (
-            []
-            if is_named
-            else [i for i, e in enumerate(elements) if e.look.is_picture and e.was_read]
-        )
+        pictures = [] if is_named else [i for i, e in enumerate(elements) if e.is_picture]
 
         clues = _word_clues(query, elements, groups, wordings)
         clues |= self._meaning_clues(query, elements, wordings, is_english=language is None)
@@ -65,12 +61,15 @@ class Detective:
         read: dict[int, list[str]] = {}
         if task.picture and any(c.box and c.context is None for c in task.candidates):
             read = surroundings(elements, groups, self.sight.read_all(task.picture))
-        return [
-            compare(query, element, read.get(index, ()), True)
-            if element.candidate.context is None
-            else compare(query, element, element.candidate.context.splitlines(), False)
-            for index, element in enumerate(elements)
-        ]
+        twins = {index for group in groups if len(group) > 1 for index in group}
+        wordings = []
+        for index, element in enumerate(elements):
+            given = element.candidate.context
+            lines = read.get(index, []) if given is None else given.splitlines()
+            if index not in twins and (element.label or element.is_icon):
+                lines = named_lines(query, lines, given is None)
+            wordings.append(compare(query, element, lines, given is None))
+        return wordings
 
     def _meaning_clues(
         self, query: Query, elements: list[Seen], wordings: list[Wording], is_english: bool
@@ -91,13 +90,15 @@ class Detective:
         has_words = _flags([bool(label) for label in labels]) * (1 - is_icon)
         return {
             "meaning": direct * has_words,
-            "glossed": glossed * has_words,
+            "glossed": np.maximum(glossed, [wording.exact for wording in wordings]) * has_words,
             "keyword": keyword * has_words * (not query.is_quotation),
             "icon": icons * is_icon,
             "named_icon": (icons - 0.2).clip(0) * (1 - is_icon),
             "is_icon": is_icon,
             # A quoted name that nothing spells out is an icon's. A goal is more often met by words.
             "is_quoted_icon": is_icon * query.is_quotation,
+            "is_wordy_icon": is_icon * min(len(query.words) / 6, 1),
+            "is_misfit_icon": is_icon * (query.kind in ("field", "link", "tab")),
             "is_goal_icon": is_icon * (not query.is_command),
         }
 
@@ -110,7 +111,14 @@ class Detective:
                 self._models, query.target, task.picture, [elements[i] for i in pictures]
             )
             fits[pictures], is_picture[pictures] = odds / 10 + 1, 1
-        return {"picture": fits, "is_picture": is_picture}
+        is_photo = is_picture * _flags([element.is_photo for element in elements])
+        is_unread = is_picture - is_photo
+        return {
+            "photo": fits * is_photo,
+            "is_photo": is_photo,
+            "unread": fits * is_unread,
+            "is_unread": is_unread,
+        }
 
     def _used(self, task: Task, saw_pictures: bool) -> dict[str, str]:
         encoders = [*self._models.sentences.values()]
@@ -138,8 +146,7 @@ def _word_clues(
         is_out[ruled_out(query, group, elements, wordings)] = 1
     is_bare = _flags(
         [
-            not (e.label or e.is_icon or e.look.is_picture)
-            or (not e.label and e.kind == "checkbox")
+            not (e.label or e.is_icon or e.is_picture) or (not e.label and e.kind == "checkbox")
             for e in elements
         ]
     )

@@ -29,7 +29,7 @@ def look_alikes(elements: Sequence[Seen]) -> list[list[int]]:
     icons: dict[int, NDArray[np.float32]] = {}
     for index, element in enumerate(elements):
         key: object = spelling(words(element.label), element.was_read) or element.kind
-        if element.look.is_picture and element.was_read:
+        if element.is_picture:
             key = index
         elif element.is_icon and element.look.glyph is not None:
             glyph = element.look.glyph
@@ -59,7 +59,7 @@ def surroundings(
     for group in groups:
         placed = [index for index in group if index in boxes]
         if len(placed) > 1 and any(elements[i].label or elements[i].is_icon for i in placed):
-            shares = _share_out(np.array([boxes[i] for i in placed]), rects)
+            shares = _share_out(np.array([boxes[i] for i in placed], float), rects)
         else:
             shares = [_beside(elements[i], boxes[i], rects) for i in placed]
         for index, share in zip(placed, shares, strict=True):
@@ -86,17 +86,20 @@ def _beside(element: Seen, box: Box, rects: Boxes) -> Indices:
 
 
 def _share_out(twins: Boxes, rects: Boxes) -> list[Indices]:
-    """Cut the screen into a cell for each look-alike: into rows, and then each row into columns."""
-    shares = {}
-    for row, top, bottom in _bands(twins[:, 1::2], rects[_spanned(twins, rects)][:, 1::2]):
-        if not np.isfinite(top):
-            height = twins[row[0], 3] - twins[row[0], 1]
-            top, bottom = twins[row[0], 1] - 10 * height, twins[row[0], 3] + height
-        nearby = np.flatnonzero(_inside(rects, (-np.inf, top, np.inf, bottom)))
-        for column, left, right in _bands(twins[row][:, ::2], rects[nearby][:, ::2]):
-            share = nearby[_inside(rects[nearby], (left, top, right, bottom))]
-            shares |= dict.fromkeys(row[column].tolist(), share)
-    return [shares[index] for index in range(len(twins))]
+    """Cut the screen into rows, and into columns if there is a grid: a cell for each look-alike."""
+    rows, columns = _bands(twins[:, 1::2]), _bands(twins[:, ::2])
+    heights = twins[:, 3:] - twins[:, 1:2]
+    down = twins[:, 1::2] + heights * (-10, 1)
+    if len(rows) > 1:
+        down = _stretches(twins[:, 1::2], rows, rects[_spanned(twins, rects)][:, 1::2])
+    across = np.full_like(down, np.inf) * (-1, 1)
+    if len(columns) > 1 and len(rows) < len(twins):
+        nearby = _inside(rects, (-np.inf, down.min(), np.inf, down.max()))
+        across = _stretches(twins[:, ::2], columns, rects[nearby][:, ::2])
+    return [
+        np.flatnonzero(_inside(rects, (left, top, right, bottom)))
+        for (left, right), (top, bottom) in zip(across, down, strict=True)
+    ]
 
 
 def _spanned(twins: Boxes, rects: Boxes) -> NDArray[np.bool_]:
@@ -110,26 +113,36 @@ def _spanned(twins: Boxes, rects: Boxes) -> NDArray[np.bool_]:
     return found
 
 
-def _bands(twins: Boxes, others: Boxes) -> list[tuple[Indices, float, float]]:
-    """Along one axis: the look-alikes that overlap, and the stretch that is theirs."""
-    order = np.argsort(twins[:, 0], kind="stable")
-    middles, ends = twins[order].mean(axis=1), np.maximum.accumulate(twins[order, 1])
-    bands = np.split(order, np.flatnonzero(middles[1:] > ends[:-1]) + 1)
-    if len(bands) == 1:
-        return [(order, -np.inf, np.inf)]
-    spans = [(twins[band, 0].min(), twins[band, 1].max()) for band in bands]
-    cuts = [_widest_gap(one[1], other[0], others) for one, other in pairwise(spans)]
-    # The outer bands reach as far out as their neighbours do.
-    cuts = [spans[0][0] - (spans[1][0] - cuts[0]), *cuts, spans[-1][1] + (cuts[-1] - spans[-2][1])]
-    return list(zip(bands, cuts, cuts[1:], strict=False))
+def _bands(spans: Boxes) -> list[Indices]:
+    """Along one axis, the groups of look-alikes that lie level with each other."""
+    order = np.argsort(spans[:, 0], kind="stable")
+    middles, ends = spans[order].mean(axis=1), np.maximum.accumulate(spans[order, 1])
+    return np.split(order, np.flatnonzero(middles[1:] > ends[:-1]) + 1)
 
 
-def _widest_gap(start: float, end: float, others: Boxes) -> float:
+def _stretches(spans: Boxes, bands: list[Indices], others: Boxes) -> Boxes:
+    """Along one axis, where each look-alike's cell starts and ends.
+
+    All reach equally far, or one would swallow a neighbouring row that has no such control.
+    """
+    limits = [(spans[band, 0].min(), spans[band, 1].max()) for band in bands]
+    after, before = np.min(
+        [_reach(one[1], other[0], others) for one, other in pairwise(limits)], axis=0
+    )
+    stretches = np.empty_like(spans)
+    for band, (start, end) in zip(bands, limits, strict=True):
+        stretches[band] = start - before, end + after
+    return stretches
+
+
+def _reach(start: float, end: float, others: Boxes) -> tuple[float, float]:
+    """How far it is from each end of a stretch to the middle of the nearest wide gap in it."""
     between = others[(others[:, 1] > start) & (others[:, 0] < end)]
     between = between[np.argsort(between[:, 0])]
     opens, closes = np.maximum.accumulate([start, *between[:, 1]]), np.array([*between[:, 0], end])
-    widest = np.argmax(closes - opens)
-    return float(opens[widest] + closes[widest]) / 2
+    gaps = closes - opens
+    middles = ((opens + closes) / 2)[gaps >= min(gaps.max(), 0.6 * gaps.max())]
+    return middles[0] - start, end - middles[-1]
 
 
 def _inside(rects: Boxes, box: Box) -> NDArray[np.bool_]:

@@ -59,7 +59,7 @@ def of_icons(
 def of_pictures(models: Models, phrase: str, picture: Picture, elements: Sequence[Seen]) -> Scores:
     """SigLIP's log-odds for each element's crop."""
     crops = [Picture(squared(crop(picture, e.candidate.box))) for e in elements if e.candidate.box]
-    return models.siglip.logits(crops, [phrase])[:, 0].astype(float)
+    return models.siglip.logits(crops, [f"a photo of {phrase}."])[:, 0].astype(float)
 
 
 def _similarity(models: Models, encoder: str, ones: Sequence[str], others: Sequence[str]) -> Scores:

@@ -25,6 +25,7 @@ _KINDS = {
 }
 _KIND_AT_END = re.compile(rf" (?:{'|'.join(_KINDS.values())})$", re.I)
 _CLAUSE = re.compile(r" (?:to|and|for|by|(?:in|on|from|at|of) the) .*|, .*", re.I)
+_OWNER = re.compile(r"(?<!search)(?<!look)(?: for | next to | beside |: )(?:the |an? )?(\w+)", re.I)
 ORDINALS = [
     "first",
     "second",
@@ -56,7 +57,7 @@ class Query:
     words: tuple[str, ...]
     """The words of the target that carry meaning, in order."""
     specific: frozenset[str]
-    """Words that single something out: numbers, and parts of identifiers."""
+    """Words that single something out: numbers, proper names, and parts of identifiers."""
     kind: str | None
     is_command: bool
     """It says what to point at, and so in the screen's own words, and not what to achieve."""
@@ -87,10 +88,9 @@ def parse(instruction: str) -> Query:
     content = tuple(w for w in words(bare) if w not in FILLER) or words(target)
     identifiers = re.findall(r"\w+(?:[-_.@]\w+)+|\w*\d\w*", bare)
     is_command = pointed != text or outside != pointed
-    quoted = _QUOTED.search(pointed)
-    head = (
-        quoted[quoted.lastindex or 0] if quoted else _KIND_AT_END.sub("", _CLAUSE.sub("", unquoted))
-    )
+    if outside.strip():
+        identifiers += re.findall(r"(?<= )[A-Z]\w+", outside.strip()) + _OWNER.findall(bare)
+    head = _head(text)
     return Query(
         target,
         tuple(dict.fromkeys(words(name) for name in (text, unquoted, target))),
@@ -101,6 +101,14 @@ def parse(instruction: str) -> Query:
         is_command,
         not outside.strip(),
     )
+
+
+def _head(text: str) -> str:
+    command = _POINTING.sub("", re.sub(r"^(?:in|on|from|at|once) [^,]*, ", "", text, flags=re.I))
+    quoted, clause = _QUOTED.search(command), _CLAUSE.search(command)
+    if quoted and not (clause and clause.start() < quoted.start()):
+        return quoted[quoted.lastindex or 0]
+    return _KIND_AT_END.sub("", _CLAUSE.sub("", command))
 
 
 def rank(asked: list[str]) -> int | None:

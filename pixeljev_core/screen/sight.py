@@ -35,8 +35,9 @@ _KIND_OF_ROLE = {role: kind for kind, roles in _ROLES.items() for role in roles.
 class Look:
     lines: tuple[str, ...] = ()
     glyph: Vectors | None = None
-    is_picture: bool = False
-    """A photo, a logo, or writing that the reader does not know."""
+    is_photo: bool = False
+    is_unread: bool = False
+    """A logo, or writing that the reader does not know."""
     is_field: bool = False
 
 
@@ -67,10 +68,20 @@ class Seen:
         return "field" if self.look.is_field else None
 
     @property
+    def is_picture(self) -> bool:
+        """It has no name, and is for SigLIP to judge."""
+        return self.is_photo or (self.was_read and self.look.is_unread)
+
+    @property
+    def is_photo(self) -> bool:
+        is_declared = self.candidate.role in ("image", "img") and self.candidate.box is not None
+        return self.was_read and (self.look.is_photo or is_declared)
+
+    @property
     def is_icon(self) -> bool:
         """Icons often read as a stray letter or two, or carry a count on a badge."""
         is_wordless = sum(map(str.isalpha, self.label)) < (3 if self.was_read else 2)
-        return self.look.glyph is not None and is_wordless
+        return self.look.glyph is not None and is_wordless and not self.is_picture
 
 
 class Sight:
@@ -123,4 +134,6 @@ def _describe(pixels: Pixels, lines: tuple[str, ...], glyph: Vectors | None) -> 
     is_legible = any(len(word) > 2 for line in lines for word in words(line))
     is_writing = glyph is None and not is_legible and marked.mean() > 0.01
     is_field = width > 5 * height and marked[:, marked.shape[1] * 2 // 3 :].mean() < 0.03
-    return Look(lines, None if is_photo else glyph, bool(is_photo or is_writing), bool(is_field))
+    return Look(
+        lines, None if is_photo else glyph, bool(is_photo), bool(is_writing), bool(is_field)
+    )

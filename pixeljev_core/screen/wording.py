@@ -69,6 +69,18 @@ def compare(query: Query, element: Seen, context: Sequence[str], context_was_rea
     )
 
 
+def named_lines(query: Query, context: Sequence[str], was_read: bool) -> list[str]:
+    """The lines that an instruction clearly refers to. A word in common could be chance."""
+    if query.is_quotation:
+        return []
+    return [
+        line
+        for line in context
+        if all(likeness(word, query.names[0], was_read) for word in words(line))
+        or any(likeness(word, query.specific, was_read) for word in words(line))
+    ]
+
+
 def _spelt_as(names: Sequence[Sequence[str]], element: Seen) -> tuple[float, float]:
     if not element.lines:
         return 0.0, 0.0

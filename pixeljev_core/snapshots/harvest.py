@@ -97,9 +97,10 @@ class _Tree:
         return list(islice((text for n in run for text in self._texts(n, unit)), _CONTEXT_LINES))
 
     def _texts(self, node: Node, skip: Node) -> Iterator[str]:
-        """Repeated controls are passed over, as they say nothing about the row that they are in."""
+        """Repeated controls and the other items of a menu say nothing about `skip`."""
         label = self.labels.get(node, "")
-        if node is skip or (label and self.counts[self.root][node.role, label] > 1):
+        is_peer = label and node.role == skip.role and self.places[node][0] is self.places[skip][0]
+        if node is skip or is_peer or (label and self.counts[self.root][node.role, label] > 1):
             return
         if node.name:
             yield node.name[:_LONGEST_LABEL]

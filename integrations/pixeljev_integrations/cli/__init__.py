@@ -13,7 +13,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (deciding.demo, deciding.decide, deciding.select, serving.download, serving.mcp):
+for command in (
+    deciding.demo,
+    deciding.decide,
+    deciding.select,
+    serving.download,
+    serving.mcp,
+    serving.serve,
+):
     app.command()(command)
 for name, job in {"batch": datasets.batch, "eval": datasets.evaluate, "fit": datasets.fit}.items():
     app.command(name)(job)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Exit, Option
 
 from pixeljev_integrations.cli.deciding import parse_candidates
-from pixeljev_integrations.cli.options import Device, Json, Method, Model, Profile
+from pixeljev_integrations.cli.options import Device, Json, Method, Model, Profile, RayWorkers
 
 Labelled = Annotated[Path, Argument(exists=True, help="Class folders, or JSON Lines with answers.")]
 Instruction = Annotated[str | None, Option(help="The question to ask about a folder's images.")]
@@ -24,6 +24,7 @@ def batch(
         Option("--candidate", "-c", help="As for `decide`. Give it once for each."),
     ] = None,
     method: Method = "auto",
+    ray: RayWorkers = None,
     model: Model = None,
     profile: Profile = None,
     device: Device = None,
@@ -35,7 +36,8 @@ def batch(
     from pixeljev_core.batch import decide_rows, rows_of, write_results
     from pixeljev_core.cases import CLASS_INSTRUCTION
 
-    engine = Engine(model, profile, device)
+    make_engine = partial(Engine, model, profile and profile.resolve(), device)
+    engine = make_engine()
     shared: dict[str, Any] = {"method": method}
     if data.is_dir():
         shared["instruction"] = CLASS_INSTRUCTION
@@ -47,7 +49,11 @@ def batch(
     shared |= {"instruction": instruction} if instruction else {}
     shared |= {"candidates": parse_candidates(candidate)} if candidate else {}
 
-    rows, decide = rows_of(data, shared, engine), partial(decide_rows, engine)
+    rows, decide = rows_of(data.resolve(), shared, engine), partial(decide_rows, engine)
+    if ray:
+        from pixeljev_integrations.ray import decide_on_cluster
+
+        decide = partial(decide_on_cluster, make_engine, ray)
     if out:
         counts = write_results(rows, out, decide)
     else:

@@ -25,3 +25,7 @@ Folders = Annotated[
         "--allow-folder", exists=True, file_okay=False, help="Read files only under this folder."
     ),
 ]
+RayWorkers = Annotated[
+    int | None,
+    Option("--ray", min=1, help="Run this many workers on Ray, at RAY_ADDRESS or locally."),
+]

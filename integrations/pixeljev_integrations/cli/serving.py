@@ -2,8 +2,12 @@
 
 import os
 import sys
+from functools import partial
+from typing import Annotated
 
-from pixeljev_integrations.cli.options import Device, Folders, Hosts, Model, Profile
+from typer import Option
+
+from pixeljev_integrations.cli.options import Device, Folders, Hosts, Model, Profile, RayWorkers
 
 
 def download(model: Model = None, profile: Profile = None, device: Device = None) -> None:
@@ -36,3 +40,42 @@ def mcp(
     # The client has gone. An orderly exit would wait for a download, or abort inside torch.
     sys.stderr.flush()
     os._exit(0)
+
+
+def serve(
+    host: Annotated[str, Option(help="Anything but loopback needs PIXELJEV_TOKEN.")] = "127.0.0.1",
+    port: int = 8377,
+    server_name: Annotated[
+        list[str] | None, Option(help="A DNS name by which clients reach it.")
+    ] = None,
+    queue: Annotated[int, Option(min=1, help="The most requests taken at once.")] = 64,
+    allow_host: Hosts = None,
+    allow_folder: Folders = None,
+    ray: RayWorkers = None,
+    model: Model = None,
+    profile: Profile = None,
+    device: Device = None,
+) -> None:
+    """Serve MCP at /mcp and Jev's API at /v1/systemone."""
+    import uvicorn
+
+    from pixeljev_core import Engine
+    from pixeljev_integrations.http import Policy, create_app
+    from pixeljev_integrations.settings import hosts_from_environment
+
+    policy = Policy(
+        token=os.getenv("PIXELJEV_TOKEN") or None,
+        names=tuple(server_name or ()),
+        folders=tuple(folder.resolve() for folder in allow_folder or ()),
+        hosts=(*(allow_host or ()), *hosts_from_environment()),
+        queue=queue,
+    )
+    policy.check_address(host)
+    make_engine = partial(Engine, model, profile and profile.resolve(), device)
+    engine = make_engine()  # A bad profile fails here, and not in a replica.
+    if ray:
+        from pixeljev_integrations.ray import serve_on_cluster
+
+        serve_on_cluster(make_engine, policy, ray, host, port)
+    else:
+        uvicorn.run(create_app(engine, policy), host=host, port=port, access_log=False)

@@ -2,7 +2,7 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, Literal
 
@@ -100,10 +100,11 @@ def _resolve(image: str | None, messages: Sequence[Any]) -> str | None:
 def _images_newest_first(messages: Sequence[Any]) -> Iterator[str]:
     for message in reversed(convert_to_messages(messages)):
         for block in reversed(message.content_blocks):
-            if block["type"] != "image":
-                continue
-            if "base64" not in block and "url" not in block:
-                raise InvalidRequest(
-                    "image: the latest is held by the model's provider; give a path"
-                )
-            yield block.get("url") or f"data:image;base64,{block['base64']}"
+            if block["type"] == "image":
+                yield image_source(block)
+
+
+def image_source(block: Mapping[str, Any]) -> str:
+    if "base64" not in block and "url" not in block:
+        raise InvalidRequest("image: is held by a model's provider; give its data or its path")
+    return str(block.get("url") or f"data:image;base64,{block['base64']}")

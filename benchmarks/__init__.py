@@ -1,0 +1,1 @@
+"""Scripts that print the figures in docs/measurements.md."""

@@ -1,0 +1,3 @@
+from pixeljev_integrations.cli import main
+
+main()

@@ -1,0 +1,218 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.numpy import load_file
+from transformers import AutoModelForImageTextToText
+
+from benchmarks.random_qwen import TINY, TWO_B, configuration, save_random_qwen
+from pixeljev_core import Engine, InvalidRequest, PixelJevError
+from pixeljev_core.cases import read_cases
+from pixeljev_core.fitting import fit, lora
+from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, outcomes
+from pixeljev_core.fitting.splits import PAPER_SHARES, Splits, split
+from pixeljev_core.language.model import LanguageModel
+from pixeljev_core.mixing import Mix, softmax
+from pixeljev_core.runtime.hub import Pin, locate
+from pixeljev_core.scorers import Evidence
+from tests.pictures import noise, shapes
+
+CLASSES = ["triangles", "RoundDiscs", "thin_bars"]
+START = Mix(weights={"a": 1}, threshold=0.9)
+
+
+def observed(scores, answer):
+    return Observation({"a": Evidence(np.array(scores, float), {})}, answer)
+
+
+@pytest.fixture(scope="module")
+def fitted(shape_folders, tmp_path_factory):
+    return fit(shape_folders, tmp_path_factory.mktemp("out") / "shapes", device="cpu")
+
+
+def test_a_probe_learns_the_classes_and_says_that_the_data_is_scant(fitted):
+    assert (fitted.adaptation, sum(fitted.sizes.values())) == ("probe", 48)
+    assert "too few" in fitted.notes[0]
+    assert [path.name for path in fitted.folder.parent.iterdir()] == ["shapes"]
+    engine = Engine(profile=fitted.folder, device="cpu")
+    decisions = [
+        engine.decide(shapes(kind, 99), "Any words", CLASSES)
+        for kind in ("triangles", "discs", "bars")
+    ]
+    assert [decision.choice for decision in decisions] == CLASSES
+    assert decisions[0].provenance.profile.startswith("shapes@")
+    assert "unlike" in engine.decide(noise(0), "Any words", CLASSES).reason
+
+
+def test_a_probe_keeps_to_its_own_classes(fitted, tiny_qwen):
+    decision = Engine(tiny_qwen, fitted.folder, "cpu").decide(noise(0), "?", CLASSES[:2], "letters")
+    assert decision.provenance.weights == {"letters": 1}
+    probe = json.loads((fitted.folder / "profile.json").read_text())["probe"]
+    assert probe["classes"] == sorted(CLASSES)
+
+
+def test_nothing_is_overwritten_unasked(fitted, shape_folders):
+    with pytest.raises(InvalidRequest, match="--overwrite"):
+        fit(shape_folders, fitted.folder)
+    with pytest.raises(InvalidRequest, match="other than a profile"):
+        fit(shape_folders, shape_folders, overwrite=True)
+
+
+def test_a_version_1_profile_still_opens():
+    engine = Engine(profile=Path(__file__).with_name("profile-v1"), device="cpu")
+    decision = engine.decide(shapes("bars", 99), "Which?", CLASSES)
+    assert (decision.choice, decision.provenance.weights) == ("thin_bars", {"probe": 1})
+
+
+def test_damaged_and_newer_profiles_are_refused(fitted, tmp_path):
+    copy = shutil.copytree(fitted.folder, tmp_path / "copy")
+    (copy / "probe.safetensors").write_bytes(b"cut")
+    with pytest.raises(PixelJevError, match="damaged"):
+        Engine(profile=copy).decide(noise(0), "?", CLASSES)
+    (copy / "profile.json").write_text('{"format": 2}')
+    with pytest.raises(PixelJevError, match="format 2"):
+        Engine(profile=copy)
+
+
+def test_near_duplicates_stay_in_one_split(shape_folders, tmp_path):
+    folder = shutil.copytree(shape_folders, tmp_path / "data")
+    for seed in range(16):
+        shapes("discs", seed).save(folder / "RoundDiscs" / f"{seed}.jpg", quality=98)
+    parts = vars(split(read_cases(folder, "train"), PAPER_SHARES, 0, by_answer=True)).values()
+    stems = [{case.id.partition(".")[0] for case in part} for part in parts]
+    assert sum(map(len, stems)) == 48
+    assert all({case.answer for case in part} == set(CLASSES) for part in parts)
+
+
+def test_the_temperature_is_recovered():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(0, 2, (600, 4))
+    cases = [observed(3 * row, rng.choice(4, p=softmax(row))) for row in rows]
+    assert fit_weights(cases, START).temperature == pytest.approx(3, rel=0.15)
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 5), st.integers(0, 40), st.integers(0, 3)), min_size=1, max_size=5
+    )
+)
+def test_the_threshold_keeps_the_error_rate_despite_ties(groups):
+    cases = [observed([0, 0], 0)]
+    for margin, right, wrong in groups:
+        cases += [observed([margin, 0], 0)] * right + [observed([margin, 0], 1)] * wrong
+    mix, _ = fit_threshold(cases, START, 0.1)
+    tops, wrong = outcomes(cases, mix)
+    assert wrong[tops >= mix.threshold].sum() <= 0.1 * (tops >= mix.threshold).sum()
+
+
+def test_calibration_on_ui_cases_is_kept_with_its_clue_weights(tmp_path):
+    rows = [
+        {
+            "image": None,
+            "instruction": f"Click {name}",
+            "answer": name,
+            "candidates": [{"id": n, "description": n, "role": "button"} for n in (name, "Help")],
+        }
+        for name in ("Save", "Open", "Print", "Close", "Share", "Undo")
+    ]
+    (data := tmp_path / "ui.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    result = fit(data, tmp_path / "ui", device="cpu")
+    settings = Engine(profile=result.folder).profile.settings
+    assert (result.adaptation, list(settings.mixes)) == ("none", ["elements"])
+    assert settings.clues and settings.models["english"].revision
+
+
+def test_the_adapter_has_the_papers_size_on_the_real_2b_shape():
+    with torch.device("meta"):
+        adapted = lora.with_adapter(AutoModelForImageTextToText.from_config(configuration(TWO_B)))
+    assert adapted.get_nb_trainable_parameters()[0] == 7_382_016
+
+
+@pytest.fixture
+def two_tasks(tmp_path):
+    rows = []
+    for seed in range(12):
+        noise(seed).save(tmp_path / f"{seed}.png")
+        rows.append(
+            {
+                "image": f"{seed}.png",
+                "instruction": "Pick x",
+                "candidates": ["x", "y"],
+                "answer": "x",
+            }
+        )
+        rows.append(
+            {"image": None, "instruction": f"{seed}?", "candidates": ["p", "q", "r"], "answer": "r"}
+        )
+    (tmp_path / "tasks.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return tmp_path / "tasks.jsonl"
+
+
+def test_lora_touches_only_the_adapter_and_resumes_exactly(
+    tiny_qwen, two_tasks, tmp_path, monkeypatch
+):
+    cases = read_cases(two_tasks, "train")
+    splits = Splits(cases[:8], cases[8:10], [])
+
+    def train(folder):
+        folder.mkdir(exist_ok=True)
+        language = LanguageModel(locate(Pin(str(tiny_qwen))), torch.device("cpu"), torch.float32)
+        frozen = [(weight, weight.clone()) for weight in language.model.parameters()]
+        encodings = []
+        language.model.model.visual.register_forward_hook(lambda *_: encodings.append(1))
+        lora.fit_lora(language, splits, folder, seed=1)
+        assert len(encodings) == 5
+        assert all(torch.equal(now, before) for now, before in frozen)
+        return load_file(folder / "adapter/adapter_model.safetensors")
+
+    whole = train(tmp_path / "whole")
+    assert all("language_model" in name and tensor.any() for name, tensor in whole.items())
+
+    advance, steps = lora._Run.advance, []
+
+    def advance_until_stopped(run):
+        steps.append(run.step)
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+        advance(run)
+
+    monkeypatch.setattr(lora, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(lora._Run, "advance", advance_until_stopped)
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "stopped")
+    resumed = train(tmp_path / "stopped")
+    assert steps == [0, 1, 2, 3, 3, 4, 5]
+    assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
+
+
+def test_a_lora_profile_is_merged_and_serves_only_its_backbone(
+    tiny_qwen, tiny_engine, two_tasks, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(lora, "LEARNING_RATE", 1e-2)
+    result = fit(
+        two_tasks,
+        tmp_path / "tuned",
+        adaptation="lora",
+        method="letters",
+        model=str(tiny_qwen),
+        device="cpu",
+    )
+    request = (noise(0), "Pick x", ["x", "y"], "letters")
+    engine = Engine(profile=result.folder, device="cpu")
+    assert (
+        engine.decide(*request).provenance.candidate_mass
+        != tiny_engine.decide(*request).provenance.candidate_mass
+    )
+    assert not any("lora" in name for name, _ in engine.models.language.model.named_modules())
+    assert {path.suffix for path in result.folder.rglob("*.*")} == {".json", ".safetensors"}
+    for other in (
+        "HuggingFaceTB/SmolVLM-500M-Instruct",
+        save_random_qwen(tmp_path / "other", TINY, seed=1),
+    ):
+        with pytest.raises(PixelJevError, match="was fitted on"):
+            Engine(other, result.folder)
