@@ -12,6 +12,7 @@ from pixeljev_core import snapshots
 from pixeljev_core.contract import Box, BoxFormat, Decision, Element, Request, Selection
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.images import ImageSource, Picture, load_image
+from pixeljev_core.snapshots.alignment import measured_scale
 from pixeljev_core.snapshots.harvest import harvest
 from pixeljev_core.snapshots.tree import Point, Snapshot, centre, contains, overlap
 from pixeljev_core.sources import ANYWHERE, Access
@@ -106,7 +107,8 @@ def _from_snapshot(
     found = harvest(snapshot.root)
     view, origin = None, (0.0, 0.0)
     if picture and any(candidate.box for candidate, _ in found):
-        scale = snapshot.find_scale(picture.size) if scale is None else scale
+        if scale is None:
+            scale = snapshot.find_scale(picture.size) or measured_scale(snapshot.root, picture)
         if not scale or scale < 0:
             raise InvalidRequest(
                 f"scale: the snapshot does not tell how it maps to the {picture.size[0]}x"

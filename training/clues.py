@@ -34,12 +34,15 @@ PRESENT_ODDS = 3  # The fit sees each target as often away as there, and real us
 RANKING_PULL, PRESENCE_PULL = 0.1, 0.1
 # Where each fit starts, and what it falls back on for a clue that the data seldom shows.
 START = {
-    "exact": 6, "near": 3, "headed": 3, "recall": 2, "precision": 2, "goal_words": 1, "row": 3,
+    "exact": 8, "near": 10, "headed": 3, "precision": 2, "row": 3,
     "caption": 10, "ruled_out": -12, "field": 5, "meaning": 3, "glossed": 9, "keyword": 2,
     "icon": 16, "named_icon": 6, "photo": 9, "unread": 4,
-    "is_bare": 0, "is_icon": 0, "is_quoted_icon": 0, "is_goal_icon": 0, "is_photo": 0, "is_unread": 0,
+    "is_bare": 2, "is_icon": 0, "is_quoted_icon": 0, "is_goal_icon": 0, "is_photo": 0, "is_unread": 0,
     "is_wordy_icon": 0, "is_misfit_icon": 0,
 }  # fmt: skip
+# The data has too few look-alikes and blanks to fit these, and a few wrong labels would weaken them.
+FIXED = {"exact", "ruled_out", "is_bare"}
+LEAST_THRESHOLD = 0.9
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,7 @@ def fit(trials: list[Trial]) -> tuple[ClueWeights, Mix]:
     choices = [
         (np.stack([np.append(table[best], 1), np.zeros(len(START) + 1)]), int(answer < 0))
         for table, best, answer in bests
-        if answer in (best, -1)
+        if answer in (best, -1) and len(table) > 4  # Among fewer, the best is often right by luck.
     ]
     *presence, prior = _conditional_logit(choices, np.append(0.6 * start, -3), PRESENCE_PULL)
     weights = ClueWeights(
@@ -127,7 +130,10 @@ def fit(trials: list[Trial]) -> tuple[ClueWeights, Mix]:
     )
     # An element taken from the list is still on the screen, which no real request is like.
     real = [trial.observed(weights) for trial in trials if trial.group != TAKEN_AWAY]
-    return weights, fit_threshold(real, Mix(weights={"elements": 1}, threshold=0.9), ERROR_RATE)[0]
+    cautious = Mix(weights={"elements": 1}, threshold=LEAST_THRESHOLD)
+    return weights, max(
+        cautious, fit_threshold(real, cautious, ERROR_RATE)[0], key=lambda mix: mix.threshold
+    )
 
 
 def _conditional_logit(choices: list[tuple[Scores, int]], start: Scores, pull: float) -> Scores:
@@ -139,9 +145,9 @@ def _conditional_logit(choices: list[tuple[Scores, int]], start: Scores, pull: f
             slope += shares @ table - table[answer]
         return total, slope
 
-    # Evidence for an element may not count against it, and ruling out is not up to the data.
+    # Evidence for an element may not count against it, and some weights are not up to the data.
     bounds = [
-        (first, first) if name == "ruled_out" else (0, None) if first > 0 else (None, None)
+        (first, first) if name in FIXED else (0, None) if first > 0 else (None, None)
         for name, first in zip([*START, "prior"], start, strict=False)
     ]
     return np.asarray(minimize(loss, start, jac=True, bounds=bounds).x)

@@ -32,6 +32,11 @@ class SentenceEncoder:
         """One unit vector for each phrase."""
         return np.stack(self.cache.get_many(phrases, self._embed))
 
+    def knows(self, phrase: str) -> bool:
+        """Whether the vocabulary has the phrase's words, or must spell them from many pieces."""
+        words = self._tokenizer.encode(phrase, add_special_tokens=False).word_ids
+        return len(words) <= 2 * len(set(words))
+
     def _embed(self, phrases: list[str]) -> list[Vectors]:
         rows = [self._tokenizer.encode(phrase).ids for phrase in phrases]
         return in_buckets(rows, lambda row: bucket(len(row), 8), self._run, budget=2048)

@@ -38,6 +38,6 @@ def as_evidence(task: Task, findings: Findings, weights: ClueWeights) -> Evidenc
     doubt = None
     if not findings.is_readable:
         doubt = "the instruction is in a language that the models cannot read"
-    elif (word := findings.mismatches[best]) and presence[best] > 0:
-        doubt = f'nothing on or near the best element says "{word}"'
+    elif presence[best] > 0:
+        doubt = findings.doubts[best]
     return Evidence(scores, findings.models, total - presence[best], doubt)

@@ -26,7 +26,7 @@ class Findings:
     """What is known about the candidates and then the decoys, before any weighting."""
 
     clues: Clues
-    mismatches: list[str | None]
+    doubts: list[str | None]
     is_readable: bool
     models: dict[str, str]
 
@@ -52,7 +52,7 @@ class Detective:
         clues |= self._picture_clues(task, query, elements, pictures)
         is_readable = language is None or language in READABLE or is_named
         return Findings(
-            clues, [w.mismatch for w in wordings], is_readable, self._used(task, bool(pictures))
+            clues, [w.doubt for w in wordings], is_readable, self._used(task, bool(pictures))
         )
 
     def _in_context(
@@ -135,8 +135,8 @@ class Detective:
 def _word_clues(
     query: Query, elements: list[Seen], groups: list[list[int]], wordings: list[Wording]
 ) -> Clues:
-    exact, near, headed, recall, precision, placed = np.array(
-        [(w.exact, w.near, w.headed, w.recall, w.precision, w.placed) for w in wordings], float
+    exact, near, headed, precision, placed = np.array(
+        [(w.exact, w.near, w.headed, w.precision, w.placed) for w in wordings], float
     ).T
     if counted := of_kind(query, elements, wordings):  # "The second link" names no label.
         groups, exact[counted] = [counted], 1
@@ -152,11 +152,9 @@ def _word_clues(
     )
     return {
         "exact": exact,
-        "near": near,
+        "near": near * (exact.max() < 0.9),
         "headed": headed,
-        "recall": recall * query.is_command,
         "precision": precision * query.is_command,
-        "goal_words": (recall + precision) / 2 * (not query.is_command),
         "row": (placed > 0) * is_twin * (1 - is_bare),
         "caption": placed * is_bare,
         "is_bare": is_bare,

@@ -35,7 +35,7 @@ def find_lines(pixels: Pixels) -> list[Rect]:
     tall = strokes[:, 3] - strokes[:, 1]
     is_frame = (tall > 0.8 * height) & (strokes[:, 2] - strokes[:, 0] < 0.3 * tall) & (height > 20)
     strokes = strokes[(tall >= 4) & (tall <= _TALLEST_TEXT) & ~is_frame]
-    strokes = strokes[~_are_dividers(strokes, edges.shape)]
+    strokes = strokes[~_are_towering(strokes, edges.shape)]
 
     runs = _with_scraps(_merged(strokes, _run_members(strokes, edges.shape)), edges.shape)
     return reading_order(
@@ -119,14 +119,13 @@ def _ground(pixels: Pixels, height: int, width: int) -> Pixels:
     return np.tile(colours[len(colours) // 2], (1, width, 1)).repeat(height, axis=0)
 
 
-def _are_dividers(strokes: Rects, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    """Thin strokes that tower over the text beside them: the sides of buttons and cells."""
+def _are_towering(strokes: Rects, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """Strokes far taller than the text beside them: avatars, and the sides of buttons and cells."""
     tall, wide = strokes[:, 3] - strokes[:, 1], strokes[:, 2] - strokes[:, 0]
     found = np.zeros(len(strokes), bool)
     for members in _run_members(strokes, shape):
-        found[members] = (tall[members] > 2.1 * np.median(tall[members])) & (
-            wide[members] < 0.35 * tall[members]
-        )
+        heights = np.sort(np.repeat(tall[members], wide[members]))
+        found[members] = tall[members] > 1.9 * heights[len(heights) // 2]
     return found
 
 

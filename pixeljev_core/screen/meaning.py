@@ -45,7 +45,10 @@ def of_icons(
     moved = models.glyphs.phrases(
         {key: each.embed(distinct) for key, each in models.sentences.items()}
     )
-    share = 0.7 if is_english else 0
+    # A name of a word or two is too short for its language to be told, but English keeps it whole.
+    share = np.array(
+        [[0.7 * (is_english and models.sentences["english"].knows(p))] for p in distinct]
+    )
     table = share * moved["english"] + (1 - share) * moved["multilingual"]
     rows = dict(zip(distinct, table, strict=True))
     return np.array(

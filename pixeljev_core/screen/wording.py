@@ -10,6 +10,8 @@ from pixeljev_core.screen.query import SIDES, Query, rank
 from pixeljev_core.screen.sight import Seen
 from pixeljev_core.screen.words import FILLER, likeness, spelling, words
 
+_MOST_SURPLUS = 3
+
 
 @dataclass(frozen=True)
 class Wording:
@@ -19,8 +21,8 @@ class Wording:
     """The same for a label that is spelt almost, but not quite, as asked."""
     headed: float
     """The same for the head of a longer command."""
-    recall: float
     precision: float
+    """The share of the label that the instruction mentions."""
     placed: float
     """The share of the instruction that only the context accounts for."""
     fit: tuple[float, int]
@@ -28,45 +30,63 @@ class Wording:
     phrase: str
     """What is left of the instruction for the element itself to mean."""
     place_words: list[str]
-    mismatch: str | None
-    """A word which shows that something else is meant, such as another row's name."""
+    doubt: str | None
+    """A sign that something else is meant, however well the rest fits."""
 
 
 def compare(query: Query, element: Seen, context: Sequence[str], context_was_read: bool) -> Wording:
-    label, was_read = words(element.label), element.was_read
-    context_lines = [words(line) for line in context]
-    nearby = {word for line in context_lines for word in line}
-    in_label = {word: likeness(word, label, was_read) for word in query.words}
+    label, lines = words(element.label), [words(line) for line in context]
+    nearby = {word for line in lines for word in line}
+    in_label = {word: likeness(word, label, element.was_read) for word in query.words}
     in_context = {
         word: found
         for word in query.words
         if not in_label[word] and (found := likeness(word, nearby, context_was_read))
     }
-    unfound = [word for word in query.words if not in_label[word] and word not in in_context]
-    place_words = [word for word in unfound if word in SIDES or rank([word]) is not None]
-    own = [word for word in query.words if word not in in_context and word not in place_words]
+    rest = [word for word in query.words if not in_label[word] and word not in in_context]
+    place_words = [word for word in rest if word in SIDES or rank([word]) is not None]
+    unfound = [word for word in rest if word not in place_words]
+    own = [word for word in query.words if in_label[word] or word in unfound]
+    is_narrowed = 0 < len(own) < len(query.words)
 
-    is_narrowed = bool(own) and len(own) < len(query.words)
     exact, near = _spelt_as(query.names, element)
-    if is_narrowed and own == [word for word in label if word not in FILLER]:
-        exact = 1.0
-    named_in_full = sum(all(word in query.words for word in line) for line in context_lines if line)
-    mismatches = [word for word in unfound if word in query.specific]
-    mismatches += _contradicted(query.words, in_context, unfound, context_lines)
-    return Wording(
-        exact,
-        0.0 if exact else near,
-        0.0 if exact or not query.head else _spelt_as([words(query.head)], element)[0],
-        sum(in_label[word] for word in own) / len(own) if own else 0.0,
-        max((_covered(words(line), query, was_read) for line in element.lines[:3]), default=0.0),
-        sum(in_context.values()) / len(query.words) if own or not label else 0.0,
-        (sum(in_context.values()), named_in_full if in_context else 0),
-        " ".join(own) if is_narrowed and (in_context or element.label) else query.target,
-        place_words,
-        next((word for word in mismatches if word not in place_words), None)
-        if not exact or is_narrowed
-        else None,
+    precision = max(
+        (_covered(words(line), query, element.was_read) for line in element.lines[:3]), default=0
     )
+    doubt = (
+        None
+        if exact
+        else _doubt(query, element, unfound, _contradicted(query.words, in_context, unfound, lines))
+    )
+    if (
+        is_narrowed
+        and label
+        and _covered(label, query, element.was_read) == 1
+        and len(unfound) <= 2 * bool(in_context)
+    ):
+        # "Delete the invoice for Harbor Books": the label, its row, and a word or two to spare.
+        exact = max(exact, 1 - 0.2 * len(unfound))
+    named_in_full = sum(all(word in query.words for word in line) for line in lines if line)
+    return Wording(
+        exact=exact,
+        near=0 if exact else near,
+        headed=0 if exact or not query.head else _spelt_as([words(query.head)], element)[0],
+        precision=precision,
+        placed=sum(in_context.values()) / len(query.words) if own or not label else 0,
+        fit=(sum(in_context.values()), named_in_full if in_context else 0),
+        phrase=" ".join(own) if is_narrowed and (in_context or label) else query.target,
+        place_words=place_words,
+        doubt=doubt,
+    )
+
+
+def _doubt(query: Query, element: Seen, unfound: list[str], contradicted: list[str]) -> str | None:
+    if missing := [word for word in unfound if word in query.specific] + contradicted:
+        return f'nothing on or near the best element says "{missing[0]}"'
+    # Text that repeats an instruction among much else may be a page's attempt to get clicked.
+    if len(set(words(element.label)) - FILLER - set(query.names[0])) > _MOST_SURPLUS:
+        return "the best element says much that the instruction does not"
+    return None
 
 
 def named_lines(query: Query, context: Sequence[str], was_read: bool) -> list[str]:
@@ -93,6 +113,11 @@ def _spelt_as(names: Sequence[Sequence[str]], element: Seen) -> tuple[float, flo
             forms.append((parts[:-1], worth * 0.7))
         if len(parts) > 1 and len(parts[0]) == 1 and element.was_read:
             forms.append((parts[1:], worth * 0.9))
+    title = "".join(words(element.lines[0]))
+    if element.was_read and len(title) > 10:  # The same, with no space left between.
+        forms += [((title[1:],), 0.8)] * title[0].isalpha() + [((title[:-1],), 0.8)] * (
+            title[-1] in "il"
+        )
     exact = near = 0.0
     for name in names:
         asked = spelling(name, element.was_read)

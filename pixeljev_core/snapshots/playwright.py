@@ -11,6 +11,7 @@ from pixeljev_core.contract import Box
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.snapshots.aria import CONTROLS, FIELDS, without_values
 from pixeljev_core.snapshots.tree import (
+    DEVICE_SCALES,
     Node,
     Point,
     Size,
@@ -22,7 +23,6 @@ from pixeljev_core.snapshots.tree import (
 )
 
 _KEY = re.compile(r'([\w-]+)(?: ("(?:[^"\\]|\\.)*"|/.*/))?((?: \[[^\]]*\])*)', re.S)
-_DEVICE_SCALES = (1, 1.25, 1.5, 1.75, 2, 2.25, 2.5, 2.625, 2.75, 3, 3.5, 4)
 _SCROLL_BAR = 17
 _NARROWEST_VIEWPORT = 280
 
@@ -133,7 +133,7 @@ def _page(root: Node) -> Box | None:
 def _scale(root: Node, size: Size) -> float | None:
     """A page has equal margins, so its two edges add up to the width of the viewport."""
     if (page := _page(root)) and (viewport := page[2] + abs(page[0])) >= _NARROWEST_VIEWPORT:
-        for scale in _DEVICE_SCALES:
+        for scale in DEVICE_SCALES:
             if -2 <= size[0] / scale - viewport <= _SCROLL_BAR + 1:
                 return scale
     return None

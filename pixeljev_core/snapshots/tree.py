@@ -12,6 +12,8 @@ from pixeljev_core.errors import InvalidRequest
 Size = tuple[int, int]
 Point = tuple[float, float]
 
+DEVICE_SCALES = (1, 1.25, 1.5, 1.75, 2, 2.25, 2.5, 2.625, 2.75, 3, 3.5, 4)
+
 
 @dataclass(eq=False)
 class Node:

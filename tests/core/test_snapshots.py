@@ -8,6 +8,7 @@ from PIL import Image
 
 from pixeljev_core import InvalidRequest
 from pixeljev_core.selection import read_screen
+from tests.pictures import screen
 
 PAGE = """\
 - generic [active] [ref=e1] [box=8,8,384,900]:
@@ -103,6 +104,18 @@ def test_an_unknown_scale_is_asked_for():
     assert read(lone, scale=2)[1]["e2"].box == (20, 40, 180, 100)
     with pytest.raises(InvalidRequest, match="scale"):
         read(IOS, (300, 400))
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_a_page_with_no_body_box_is_measured_on_the_screenshot(scale):
+    texts = [(300, 40, "Sign in"), (300, 110, "Register"), (330, 190, "Help me")]
+    image, boxes = screen(texts)
+    page = "\n".join(
+        f'- link "{text}" [ref=e{c["id"]}] [box={x - 6},{y - 5},{c["box"][2] - x + 6:.0f},29]'
+        for (x, y, text), c in zip(texts, boxes, strict=True)
+    )
+    shot = image.resize((640 * scale, 360 * scale))
+    assert read_screen(shot, "?", page).task.request.scale == scale
 
 
 def test_a_dialog_covers_what_lies_under_it():
