@@ -10,20 +10,22 @@ _QUOTED = re.compile(
 )
 _POINTING = re.compile(
     r"^(?:please )?(?:(?:(?:double|right|left|mouse|long)[- ])?(?:click|tap|press)|hit|select|choose"
-    r"|pick|locate|tick|toggle|focus|hover over|go to|navigate to|switch to|open)"
+    r"|pick|locate|tick|toggle|focus|hover over|go to|navigate to|switch to|open|turn off|turn on)"
     r"(?: on)?(?: (?:the|a|an))?[: ]+",
     re.I,
 )
 _TYPING = re.compile(r"\b(?:type|enter|input|fill(?: in| out)?|search for)\b(?! *$)", re.I)
+_TYPING_INTO = re.compile(r"^(?:type|enter|input|fill)(?: in| into| out)?(?: the)? ", re.I)
 _KINDS = {
-    "field": "field|input|text ?box|text ?area|(?:search|address) (?:bar|box)",
+    "field": "field|input|text ?box|text ?area|(?:(?<=search )|(?<=address ))(?:bar|box)",
     "checkbox": "check ?box|switch|toggle|radio(?: button)?",
     "button": "button|icon",
     "link": "link",
     "tab": "tab",
     "menu": "drop-?down|menu(?: item)?|option",
 }
-_KIND_AT_END = re.compile(rf" (?:{'|'.join(_KINDS.values())})$", re.I)
+_KIND = re.compile(rf" (?:{'|'.join(_KINDS.values())})\b", re.I)
+_KIND_AT_END = re.compile(f"{_KIND.pattern}$", re.I)
 _CLAUSE = re.compile(r" (?:to|and|for|by|(?:in|on|from|at|of) the) .*|, .*", re.I)
 _OWNER = re.compile(r"(?<!search)(?<!look)(?: for | next to | beside |: )(?:the |an? )?(\w+)", re.I)
 ORDINALS = [
@@ -68,38 +70,45 @@ class Query:
 def parse(instruction: str) -> Query:
     text = " ".join(instruction.split()).rstrip(".!")
     wants_text = bool(_TYPING.search(_QUOTED.sub("…", text))) and not _POINTING.match(text)
-    if wants_text and (value := _QUOTED.search(text)):
-        is_value = re.search(rf"(?:{_TYPING.pattern})(?: in)? ?$", text[: value.start()], re.I)
-        text = f"{text[: value.start()].rstrip()}{text[value.end() :]}" if is_value else text
-    pointed = _POINTING.sub("", text) or text
+    if wants_text:
+        text = _without_value(text)
+    pointed = (_TYPING_INTO if wants_text else _POINTING).sub("", text) or text
     unquoted = _QUOTED.sub(lambda found: found[found.lastindex or 0], pointed)
-    outside = _QUOTED.sub("", pointed)
+    outside = _QUOTED.sub("", pointed).strip()
     kind = next(
         (k for k, nouns in _KINDS.items() if re.search(rf"\b({nouns})\b", outside, re.I)), None
     )
-    target = _KIND_AT_END.sub("", unquoted) if outside.strip() else unquoted
-    bare = (
-        re.sub(rf"(?<=.) (?:{'|'.join(_KINDS.values())})\b", "", target, flags=re.I)
-        if kind
-        else target
-    )
-    if wants_text:
-        bare = re.sub(r"^(?:type|enter|input|fill)\b", "", bare, flags=re.I)
-    content = tuple(w for w in words(bare) if w not in FILLER) or words(target)
-    identifiers = re.findall(r"\w+(?:[-_.@]\w+)+|\w*\d\w*", bare)
-    is_command = pointed != text or outside != pointed
-    if outside.strip():
-        identifiers += re.findall(r"(?<= )[A-Z]\w+", outside.strip()) + _OWNER.findall(bare)
-    head = _head(text)
+    target = _KIND_AT_END.sub("", unquoted) if outside else unquoted
+    bare = _KIND.sub("", target) if kind else target
+    is_command, head = pointed != text or outside != pointed, _head(text)
     return Query(
-        target,
-        tuple(dict.fromkeys(words(name) for name in (text, unquoted, target))),
-        head if is_command and words(head) not in ((), words(target)) else None,
-        content,
-        frozenset(w for name in identifiers for w in words(name) if rank([w]) is None) - FILLER,
-        "field" if wants_text else kind,
-        is_command,
-        not outside.strip(),
+        target=target,
+        names=tuple(dict.fromkeys(words(name) for name in (text, unquoted, target))),
+        head=head if is_command and words(head) not in ((), words(target)) else None,
+        words=tuple(word for word in words(bare) if word not in FILLER) or words(target),
+        specific=_specific(bare, outside),
+        kind="field" if wants_text else kind,
+        is_command=is_command,
+        is_quotation=not outside,
+    )
+
+
+def _without_value(text: str) -> str:
+    """What is to be typed says nothing of where."""
+    value = _QUOTED.search(text)
+    if value and re.search(
+        r"\b(?:type|enter|input|for|with)(?: in)? ?$", text[: value.start()], re.I
+    ):
+        return text[: value.start()].rstrip() + text[value.end() :]
+    return text
+
+
+def _specific(target: str, unquoted_part: str) -> frozenset[str]:
+    names = [word for word in target.split() if re.search(r"\w[-_.@]\w|\d", word)]
+    if unquoted_part:
+        names += re.findall(r"(?<= )[A-Z]\w+", unquoted_part) + _OWNER.findall(target)
+    return (
+        frozenset(word for name in names for word in words(name) if rank([word]) is None) - FILLER
     )
 
 

@@ -49,7 +49,11 @@ def compare(query: Query, element: Seen, context: Sequence[str], context_was_rea
     own = [word for word in query.words if in_label[word] or word in unfound]
     is_narrowed = 0 < len(own) < len(query.words)
 
-    exact, near = _spelt_as(query.names, element)
+    # "Type in the search box" does not name the Search button.
+    is_no_field = element.kind != "field" and (element.candidate.role or element.candidate.box)
+    exact, near = _spelt_as(
+        query.names[:1] if query.kind == "field" and is_no_field else query.names, element
+    )
     precision = max(
         (_covered(words(line), query, element.was_read) for line in element.lines[:3]), default=0
     )

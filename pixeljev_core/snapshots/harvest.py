@@ -27,7 +27,10 @@ def harvest(root: Node) -> list[tuple[Candidate, str | None]]:
         context = tree.context(node)
         name = node.id
         if name is None or own_ids[name] > 1:
-            digest = hashlib.sha256(repr((node.role, node.id, label)).encode()).hexdigest()[:6]
+            # A summary line may change, and a place in a list changes with scrolling.
+            row = context[:1] if tree.counts[root][node.role, label] > 1 else []
+            identity = node.role, node.id, label.partition("\n")[0], row
+            digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:6]
             made[digest] += 1
             name = f"{node.role.lower()}-{digest}" + f"-{made[digest]}" * (made[digest] > 1)
         if node.box is None and (twins := tree.counts[root][node.role, label]) > 1:

@@ -104,6 +104,19 @@ def test_empty_fields_go_by_the_label_above(engine):
     assert engine.select(image, 'Type "N1 9GU" in the Postcode field', boxes).choice == "b"
 
 
+def test_typing_goes_to_the_field_and_clicking_to_the_button(engine):
+    page = '- searchbox "Search" [ref=field]\n- button "Search" [ref=button]'
+    assert engine.select(None, 'Type "Save 50%" in the search box', page).element.id == "field"
+    assert engine.select(None, "Click the Search button", page).element.id == "button"
+
+
+def test_a_row_without_the_control_does_not_get_its_neighbours(engine, invoices):
+    without = [box for box in invoices.boxes if box["id"] != "e14"]
+    assert engine.select(invoices.image, "Delete: Harbor Books", without).element is None
+    alone = '- row:\n  - cell "Bob Stone"\n  - button "Delete" [ref=e1]'
+    assert engine.select(None, "Click Delete for Alice Jones", alone).element is None
+
+
 def test_icons_are_recognised(engine):
     image = Image.new("RGB", (160, 40), "white")
     pen = ImageDraw.Draw(image)

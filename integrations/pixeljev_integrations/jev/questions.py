@@ -18,7 +18,7 @@ class Choice(_Question):
 
 class Score(_Question):
     type: Literal["score"]
-    criteria: list[Any] = Field(min_length=2, max_length=10)
+    criteria: list[Text] = Field(min_length=2, max_length=10)
 
 
 class Noul(_Question):
