@@ -1,4 +1,4 @@
-"""Finds cases whose images are near-identical, by the perceptual hash of the paper's appendix A.1."""
+"""Finds near-identical images, by the perceptual hash of the paper's appendix A.1."""
 
 from collections.abc import Sequence
 

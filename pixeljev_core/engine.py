@@ -85,8 +85,9 @@ class Engine:
         scale: float = 1,
     ) -> Decision:
         """Choose one candidate."""
-        request = dict(image=image, instruction=instruction, candidates=candidates, method=method)
-        return self.decide_many([request | {"box_format": box_format, "scale": scale}])[0]
+        request = {"image": image, "instruction": instruction, "candidates": candidates}
+        options = {"method": method, "box_format": box_format, "scale": scale}
+        return self.decide_many([request | options])[0]
 
     def decide_many(self, requests: Iterable[Request | Mapping[str, Any]]) -> list[Decision]:
         """A decision for each request, in order. Requests about one image share its work."""

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, ImageOps, ImageStat
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
 
 from pixeljev_core import limits
 from pixeljev_core.errors import InvalidRequest
@@ -40,6 +40,10 @@ class Picture:
         digest = hashlib.sha256(f"{self.size}".encode())
         digest.update(np.ascontiguousarray(self.pixels).data)
         return digest.hexdigest()
+
+    def as_square(self, side: int) -> NDArray[np.uint8]:
+        """Stretched to the size that an encoder takes."""
+        return np.asarray(self.to_pil(side).resize((side, side), Image.Resampling.BICUBIC))
 
     def to_pil(self, detail: int | None = None) -> Image.Image:
         """The picture, cheaply shrunk if both sides are many times `detail` pixels long."""
@@ -84,7 +88,7 @@ def _decode(source: bytes | Image.Image, most_pixels: int) -> Picture:
     except Image.DecompressionBombError:
         most = most_pixels // 10**6
         raise InvalidRequest(f"image: is over the limit of {most} megapixels; shrink it") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InvalidRequest(f"image: is not an image; use {', '.join(FORMATS)}") from None
     except Exception as error:  # Pillow's decoders report damage with many kinds of exception.
         raise InvalidRequest(f"image: is damaged or cut short ({error}); save it again") from None

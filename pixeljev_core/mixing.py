@@ -27,7 +27,7 @@ class Mix(Frozen):
 
 
 class ClueWeights(Frozen):
-    """What each clue counts towards an element's rank, and towards the target being there at all."""
+    """What each clue counts towards an element's rank, and towards the target being there."""
 
     ranking: dict[str, float]
     presence: dict[str, float]

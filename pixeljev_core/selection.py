@@ -144,7 +144,7 @@ def _from_snapshot(
     request = Request(
         image=picture,
         instruction=instruction,
-        candidates=kept,
+        candidates=tuple(kept),
         box_format=snapshot.box_format,
         scale=scale or 1,
     )

@@ -34,13 +34,12 @@ PRESENT_ODDS = 3  # The fit sees each target as often away as there, and real us
 RANKING_PULL, PRESENCE_PULL = 0.1, 0.1
 # Where each fit starts, and what it falls back on for a clue that the data seldom shows.
 START = {
-    "exact": 8, "near": 10, "headed": 3, "precision": 2, "row": 3,
-    "caption": 10, "ruled_out": -12, "field": 5, "meaning": 3, "glossed": 9, "keyword": 2,
-    "icon": 16, "named_icon": 6, "photo": 9, "unread": 4,
-    "is_bare": 2, "is_icon": 0, "is_quoted_icon": 0, "is_goal_icon": 0, "is_photo": 0, "is_unread": 0,
-    "is_wordy_icon": 0, "is_misfit_icon": 0,
+    "exact": 8, "near": 10, "headed": 3, "row": 3, "caption": 10, "ruled_out": -12, "field": 5,
+    "meaning": 11, "keyword": 2, "icon": 16, "named_icon": 6, "photo": 9, "unread": 4,
+    "is_bare": 2, "is_icon": 0, "is_quoted_icon": 0, "is_goal_icon": 0, "is_photo": 0,
+    "is_unread": 0,
 }  # fmt: skip
-# The data has too few look-alikes and blanks to fit these, and a few wrong labels would weaken them.
+# The data has too few look-alikes and blanks to fit these, and a wrong label would weaken them.
 FIXED = {"exact", "ruled_out", "is_bare"}
 LEAST_THRESHOLD = 0.9
 
@@ -52,6 +51,12 @@ class Trial:
     case: Case
     task: Task
     findings: Findings
+
+    @property
+    def table(self) -> Scores:
+        """A row of clues for each candidate."""
+        zeros = np.zeros(len(self.task.candidates))
+        return np.stack([self.findings.clues.get(name, zeros) for name in START], axis=1)
 
     def observed(self, weights: ClueWeights) -> Observation:
         evidence = {"elements": as_evidence(self.task, self.findings, weights)}
@@ -109,10 +114,7 @@ def _collages(data: Path) -> Iterator[tuple[str, str, Case]]:
 
 
 def fit(trials: list[Trial]) -> tuple[ClueWeights, Mix]:
-    tables = [
-        (np.stack([t.findings.clues[name] for name in START], axis=1), place_of(t.case, t.task))
-        for t in trials
-    ]
+    tables = [(t.table, place_of(t.case, t.task)) for t in trials]
     start = np.array(list(START.values()), float)
     ranking = _conditional_logit([pair for pair in tables if pair[1] >= 0], start, RANKING_PULL)
     # Presence is a choice between two rows: the best element's clues and a constant, or zeros.
@@ -173,9 +175,8 @@ def print_table(results: list[tuple[Trial, Verdict]]) -> None:
     for group, flags in sorted(rows.items()):
         right, sure, wrong, absent = np.sum(flags, axis=0)
         count = len(flags)
-        print(
-            f"{group:22}{count:5}{right / count:7.1%}{sure / count:11.1%}{wrong:16}{absent / count:8.1%}"
-        )
+        shares = f"{right / count:7.1%}{sure / count:11.1%}{wrong:16}{absent / count:8.1%}"
+        print(f"{group:22}{count:5}{shares}")
 
 
 def investigate(data: Path) -> list[Trial]:

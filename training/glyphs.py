@@ -34,9 +34,9 @@ SETS = """
     codicon cil ci mynaui
 """.split()  # noqa: SIM905
 STYLE = re.compile(
-    r"\b(baseline(?= )|outlined?|round(ed)?|sharp|twotone|duotone|fill(ed)?|solid|regular|light|thin"
-    r"|(?<!text )(?<!type )(?<!format )(?<!^)bold$|(?<!horizontal )line$|stroke|alt|o$|sm|md|lg"
-    r"|\d\d|\d$)\b"
+    r"\b(baseline(?= )|outlined?|round(ed)?|sharp|twotone|duotone|fill(ed)?|solid|regular|light"
+    r"|thin|(?<!text )(?<!type )(?<!format )(?<!^)bold$|(?<!horizontal )line$"
+    r"|stroke|alt|o$|sm|md|lg|\d\d|\d$)\b"
 )
 
 
@@ -47,7 +47,7 @@ def name_of(key: str) -> str:
 def collect(modules: Path) -> dict[str, list[str]]:
     """Each name's drawings as SVG: at most three styles from one set."""
     rng = random.Random(0)
-    drawings = defaultdict(list)
+    drawings: dict[str, list[str]] = defaultdict(list)
     for prefix in SETS:
         pack = json.loads((modules / f"@iconify/json/json/{prefix}.json").read_text())
         styles = defaultdict(list)
@@ -71,7 +71,8 @@ def render(svg: str) -> Pixels:
 
 def captions(modules: Path) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """Other ways to say each name: the sets' own tags, and the glossary's conventions."""
-    tags, conventions = defaultdict(list), defaultdict(list)
+    tags: dict[str, list[str]] = defaultdict(list)
+    conventions: dict[str, list[str]] = defaultdict(list)
     for key, words in json.loads((modules / "lucide-static/tags.json").read_text()).items():
         tags[name_of(key)] += words[:8]
     for key, icon in json.loads((modules / "@tabler/icons/icons.json").read_text()).items():
@@ -101,7 +102,9 @@ def as_on_screen(icon: Pixels, rng: random.Random) -> Pixels:
             cv2.rectangle(plate, (48 - reach, 48 - reach), (48 + reach, 48 + reach), 255, -1)
         canvas = np.asarray(cv2.subtract(plate, canvas))
     scale = rng.choice([14, 16, 16, 18, 20, 24, 24, 32, 48]) / 48 * rng.uniform(0.95, 1.05)
-    small = np.asarray(cv2.resize(canvas, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+    small = np.asarray(
+        cv2.resize(canvas, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8
+    )
     x, y, width, height = cv2.boundingRect((small > 0.27 * small.max()).view(np.uint8))
     return centred(small[y : y + height, x : x + width] if width else small)
 

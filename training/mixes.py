@@ -97,9 +97,8 @@ def print_table(trials: list[Trial]) -> None:
     print(f"{'':32}cases  right  confident  of which wrong")
     for (group, method), flags in rows.items():
         right, sure, wrong = np.sum(flags, axis=0)
-        print(
-            f"{group:23}{method:9}{len(flags):5}{right / len(flags):7.1%}{sure / len(flags):11.1%}{wrong:16}"
-        )
+        shares = f"{right / len(flags):7.1%}{sure / len(flags):11.1%}{wrong:16}"
+        print(f"{group:23}{method:9}{len(flags):5}{shares}")
 
 
 if __name__ == "__main__":

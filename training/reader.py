@@ -34,7 +34,13 @@ def learn(net: ReaderNet, samples: list[tuple[Pixels, str]], steps: int, rate: f
         targets = torch.tensor([ALPHABET.index(c) + 1 for _, label in rows for c in label])
         lengths = [len(label) for _, label in rows]
         total = torch.nn.functional.ctc_loss(
-            logits.transpose(0, 1), targets, [width // 4] * BATCH, lengths, 0, "sum", True
+            logits.transpose(0, 1),
+            targets,
+            torch.full((BATCH,), width // 4),
+            torch.tensor(lengths),
+            0,
+            "sum",
+            True,
         )
         return total / (sum(lengths) + BATCH)
 

@@ -1,4 +1,4 @@
-"""More than one machine: the server on Ray Serve, and batches on Ray Data. Needs the `ray` extra."""
+"""The server on Ray Serve, and batches on Ray Data. Needs the `ray` extra."""
 
 import json
 import os
@@ -72,7 +72,7 @@ class _Worker:
 def _connect() -> None:
     if not ray.is_initialized():
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        ray.init(log_to_driver=False)
+        ray.init(include_dashboard=False, log_to_driver=False)
 
 
 def _resources() -> dict[str, Any]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from PIL import Image
 from transformers import AutoModel
 
 from pixeljev_core.encoders.sentences import Vectors
@@ -29,7 +28,7 @@ class FeatureEncoder:
 
     @torch.inference_mode()
     def _run(self, pictures: list[Picture], side: int) -> Vectors:
-        squares = [p.to_pil(side).resize((side, side), Image.Resampling.BICUBIC) for p in pictures]
+        squares = [picture.as_square(side) for picture in pictures]
         pixels = torch.from_numpy((np.stack(squares) / np.float32(255) - _MEAN) / _SPREAD)
         pixels = pixels.permute(0, 3, 1, 2).to(self._device, self._model.dtype)
         output = self._model(pixels, output_hidden_states=True)

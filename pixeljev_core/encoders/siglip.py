@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from PIL import Image
 from transformers import AutoModel, AutoTokenizer
 
 from pixeljev_core.encoders.sentences import Vectors, unit_rows
@@ -47,9 +46,7 @@ class Siglip:
 
     @torch.inference_mode()
     def _images(self, pictures: list[Picture], _: int) -> list[Vectors]:
-        squares = [
-            p.to_pil(_SIDE).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC) for p in pictures
-        ]
+        squares = [picture.as_square(_SIDE) for picture in pictures]
         pixels = (
             torch.from_numpy(np.stack(squares)).to(self._device).permute(0, 3, 1, 2) / 127.5 - 1
         )

@@ -22,7 +22,8 @@ from pixeljev_core.task import prepare
 Diagnostic = Literal["reversed", "substituted", "masked", "generation"]
 
 _ANSWER_LINE = re.compile(
-    r"^\s*(?:Answer:|Final answer:|The (?:correct )?answer is)?\s*[*`]*\(?([A-Za-z])\)?[*`]*\.?\s*$",
+    r"^\s*(?:Answer:|Final answer:|The (?:correct )?answer is)?"
+    r"\s*[*`]*\(?([A-Za-z])\)?[*`]*\.?\s*$",
     re.M,
 )
 

@@ -107,4 +107,5 @@ def _name(case: Case, id: str | None) -> str:
 
 
 def _image(data: io.BytesIO, kind: str, alt: str) -> str:
-    return f'<img alt="{escape(alt)}" src="data:image/{kind};base64,{base64.b64encode(data.getvalue()).decode()}">'
+    encoded = base64.b64encode(data.getvalue()).decode()
+    return f'<img alt="{escape(alt)}" src="data:image/{kind};base64,{encoded}">'

@@ -56,7 +56,7 @@ def fit_weights(observations: Sequence[Observation], start: Mix) -> Mix:
 def fit_threshold(
     observations: Sequence[Observation], mix: Mix, error_rate: float
 ) -> tuple[Mix, str | None]:
-    """The lowest threshold at which the data show errors to be this rare, or a note that they cannot."""
+    """The lowest threshold that the data show to keep the error rate, or a note on why not."""
     tops, wrong = outcomes(observations, mix)
     # Counting everything at or above a value keeps tied scores on one side of the threshold.
     thresholds = np.unique(tops[tops > 0.5])

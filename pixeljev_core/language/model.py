@@ -46,7 +46,7 @@ class LanguageModel:
             AutoModelForImageTextToText, source, device, dtype or best_dtype(device)
         )
         try:
-            self.processor = AutoProcessor.from_pretrained(source.folder)  # type: ignore[no-untyped-call]
+            self.processor = AutoProcessor.from_pretrained(source.folder)
         except (OSError, ValueError, ImportError) as error:
             raise PixelJevError(
                 f"could not load the processor of {source.name}: {error}"

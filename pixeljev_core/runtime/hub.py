@@ -69,10 +69,14 @@ def _download(name: str, revision: str | None) -> Path:
         def __init__(self, *args: Any, desc: str = "", **options: Any) -> None:
             self.counts_bytes = desc.startswith("Reconstructing")
             self.received = 0
-            options |= {"disable": None if self.counts_bytes else True, "bar_format": None}
-            super().__init__(*args, desc=name, **options)
+            options |= {
+                "desc": name,
+                "disable": None if self.counts_bytes else True,
+                "bar_format": None,
+            }
+            super().__init__(*args, **options)
 
-        def update(self, n: float | None = 1) -> None:
+        def update(self, n: float = 1) -> None:
             self.received += int(n or 0)
             if self.counts_bytes:
                 downloads[name] = (self.received, int(self.total or 0))

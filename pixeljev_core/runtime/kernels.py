@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.activations import GELUTanh
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
@@ -43,20 +44,32 @@ class PackedLinear(nn.Module):
         super().__init__()
         self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 128)
         self.bias = linear.bias
+        self.then_gelu = False
 
     def forward(self, inputs: Tensor) -> Tensor:
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs, self.packed, self.bias, "none", [], ""
+            inputs,
+            self.packed,
+            self.bias,
+            *(("gelu", [], "tanh") if self.then_gelu else ("none", [], "")),
         )
         return outputs
 
 
 def pack(model: nn.Module) -> None:
     """Swap in packed layers throughout a model's stacks, if it runs on a CPU with oneDNN."""
-    if next(model.parameters()).device.type != "cpu" or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+    if next(model.parameters()).device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return
     stacks = [stack for stack in model.modules() if isinstance(stack, nn.ModuleList)]
     for parent in [parent for stack in stacks for parent in stack.modules() if parent._modules]:
         for name, child in list(parent.named_children()):
             if type(child) is nn.Linear:
                 setattr(parent, name, PackedLinear(child))
+        # The vision towers' names for a layer and the activation that follows it.
+        for layer, activation in (("fc1", "activation_fn"), ("linear_fc1", "act_fn")):
+            first = getattr(parent, layer, None)
+            if isinstance(first, PackedLinear) and isinstance(
+                getattr(parent, activation, None), GELUTanh
+            ):
+                first.then_gelu = True
+                setattr(parent, activation, nn.Identity())

@@ -22,7 +22,7 @@ class Elements:
 
 
 def weighted(clues: Clues, weights: Mapping[str, float]) -> Scores:
-    return np.asarray(np.sum([weight * clues[name] for name, weight in weights.items()], axis=0))
+    return np.asarray(np.sum([weights.get(name, 0) * clue for name, clue in clues.items()], axis=0))
 
 
 def as_evidence(task: Task, findings: Findings, weights: ClueWeights) -> Evidence:

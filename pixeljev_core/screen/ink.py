@@ -100,10 +100,15 @@ def centred(marks: Pixels) -> Pixels:
     return np.asarray(cv2.convertScaleAbs(square, alpha=255 / max(int(square.max()), 1)))
 
 
-def squared(pixels: Pixels, most: int = 448) -> Pixels:
+def shrunk(pixels: Pixels, most: int) -> Pixels:
+    if (scale := most / max(pixels.shape)) >= 1:
+        return pixels
+    return _resized(pixels, *(max(1, round(side * scale)) for side in pixels.shape[1::-1]))
+
+
+def squared(pixels: Pixels) -> Pixels:
     """A crop in the middle of a square of its own ground colour."""
-    if (scale := most / max(pixels.shape)) < 1:
-        pixels = _resized(pixels, *(max(1, round(side * scale)) for side in pixels.shape[1::-1]))
+    pixels = shrunk(pixels, 448)
     height, width = pixels.shape[:2]
     side = max(height, width)
     square = _ground(pixels, side, side)

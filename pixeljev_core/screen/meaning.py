@@ -16,19 +16,18 @@ from pixeljev_core.screen.words import words
 _IGNORED = {"a", "an", "the", "my", "i", "your", "this"}
 
 
-def of_labels(
-    models: Models, phrases: Sequence[str], labels: Sequence[str]
-) -> tuple[Scores, Scores]:
-    """Each label's likeness to its phrase: as it stands, and at best through the glossary."""
+def of_labels(models: Models, phrases: Sequence[str], labels: Sequence[str]) -> Scores:
+    """Each label's likeness to its phrase: as it stands or through the glossary."""
     english = _similarity(models, "english", phrases, labels)
     # This encoder rates everything higher, so it is brought to the English one's range.
-    direct = np.maximum(english, 1.3 * _similarity(models, "multilingual", phrases, labels) - 0.4)
-    glossed = direct.copy()
+    likeness: Scores = np.maximum(
+        english, 1.3 * _similarity(models, "multilingual", phrases, labels) - 0.4
+    )
     if found := [(i, *gloss) for i, label in enumerate(labels) for gloss in _glosses_of(label)]:
         indices, glosses, worths = zip(*found, strict=True)
         through = _similarity(models, "english", [phrases[i] for i in indices], glosses)
-        np.maximum.at(glossed, list(indices), through * worths)
-    return direct, glossed
+        np.maximum.at(likeness, list(indices), through * worths)
+    return likeness
 
 
 def of_keywords(models: Models, keywords: Sequence[str], labels: Sequence[str]) -> Scores:

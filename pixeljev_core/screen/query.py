@@ -9,8 +9,9 @@ _QUOTED = re.compile(
     r"""(?<!\w)(?:"(.+?)"|“(.+?)”|„(.+?)“|«(.+?)»|「(.+?)」|‘(.+?)’|'(.+?)')(?!\w)"""
 )
 _POINTING = re.compile(
-    r"^(?:please )?(?:(?:(?:double|right|left|mouse|long)[- ])?(?:click|tap|press)|hit|select|choose"
-    r"|pick|locate|tick|toggle|focus|hover over|go to|navigate to|switch to|open|turn off|turn on)"
+    r"^(?:please )?(?:(?:(?:double|right|left|mouse|long)[- ])?(?:click|tap|press)|hit|select"
+    r"|choose|pick|locate|tick|toggle|focus|hover over|go to|navigate to|switch to"
+    r"|open|turn off|turn on)"
     r"(?: on)?(?: (?:the|a|an))?[: ]+",
     re.I,
 )

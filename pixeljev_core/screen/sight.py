@@ -12,7 +12,7 @@ from pixeljev_core.contract import Box, Candidate
 from pixeljev_core.images import Picture
 from pixeljev_core.runtime.cache import Cache, content_key
 from pixeljev_core.runtime.models import Models
-from pixeljev_core.screen.ink import Pixels, glyph_image, ink
+from pixeljev_core.screen.ink import Pixels, glyph_image, ink, shrunk
 from pixeljev_core.screen.words import words
 
 if TYPE_CHECKING:
@@ -101,6 +101,9 @@ class Sight:
         )
 
     def _look(self, crops: list[Pixels]) -> list[Look]:
+        crops = [
+            shrunk(pixels, 1500) if min(pixels.shape[:2]) > 1000 else pixels for pixels in crops
+        ]
         texts = [
             _without_specks([line.text for line in found])
             for found in self._models.reader.read(crops)

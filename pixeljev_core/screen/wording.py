@@ -21,8 +21,6 @@ class Wording:
     """The same for a label that is spelt almost, but not quite, as asked."""
     headed: float
     """The same for the head of a longer command."""
-    precision: float
-    """The share of the label that the instruction mentions."""
     placed: float
     """The share of the instruction that only the context accounts for."""
     fit: tuple[float, int]
@@ -54,9 +52,6 @@ def compare(query: Query, element: Seen, context: Sequence[str], context_was_rea
     exact, near = _spelt_as(
         query.names[:1] if query.kind == "field" and is_no_field else query.names, element
     )
-    precision = max(
-        (_covered(words(line), query, element.was_read) for line in element.lines[:3]), default=0
-    )
     doubt = (
         None
         if exact
@@ -75,7 +70,6 @@ def compare(query: Query, element: Seen, context: Sequence[str], context_was_rea
         exact=exact,
         near=0 if exact else near,
         headed=0 if exact or not query.head else _spelt_as([words(query.head)], element)[0],
-        precision=precision,
         placed=sum(in_context.values()) / len(query.words) if own or not label else 0,
         fit=(sum(in_context.values()), named_in_full if in_context else 0),
         phrase=" ".join(own) if is_narrowed and (in_context or label) else query.target,

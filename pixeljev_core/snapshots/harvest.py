@@ -73,7 +73,8 @@ class _Tree:
         has_twins = self.counts[self.root][key] > 1
         if not key[1] and (caption := self._caption(node)):
             return caption
-        unit, lines = node, []
+        unit = node
+        lines: list[str] = []
         for ancestor in self._ancestors(node):
             if self.counts[ancestor][key] > 1:
                 return lines or self._run_before(unit, key)

@@ -90,7 +90,7 @@ def _ios(element: Element, depth: int) -> Node:
     text = get("value") if role == "StaticText" else None
     name = get("label") or get("placeholderValue") or text or get("name", "")
     node = Node(role, name, id=get("name") or None, actionable=role in _IOS_CONTROLS)
-    if role in ("Image", "Other", "Application") and not get("accessible") == "true":
+    if role in ("Image", "Other", "Application") and get("accessible") != "true":
         node.name = ""  # Decoration is named after its asset.
     if get("width"):
         x, y, width, height = (float(element.attrib[k]) for k in ("x", "y", "width", "height"))

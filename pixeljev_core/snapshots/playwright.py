@@ -66,7 +66,7 @@ def from_json(entries: list[Any]) -> Snapshot:
 
 def _entry(item: Any) -> dict[str, Any]:
     """One YAML item in the JSON form."""
-    [(key, content)] = item.items() if isinstance(item, dict) else [(item, [])]
+    [(key, content)] = item.items() if isinstance(item, dict) else [(item, "")]
     if not (parts := _KEY.fullmatch(key)):
         raise InvalidRequest('snapshot: has an item that is not like `button "Save" [ref=e2]`')
     role, name, flags = parts.groups("")

@@ -29,10 +29,12 @@ PAGE = """\
 """
 ANDROID = """<?xml version='1.0' encoding='UTF-8' standalone='yes' ?><hierarchy rotation="0">
 <node class="android.widget.FrameLayout" bounds="[0,0][400,280]">
- <node class="android.widget.LinearLayout" resource-id="row" clickable="true" bounds="[0,0][400,60]">
+ <node class="android.widget.LinearLayout" resource-id="row" clickable="true"
+  bounds="[0,0][400,60]">
   <node class="android.widget.TextView" text="Wi-Fi" bounds="[10,10][100,50]"/>
   <node class="android.widget.Switch" text="ON" clickable="true" bounds="[300,10][390,50]"/></node>
- <node class="android.widget.LinearLayout" resource-id="row" clickable="true" bounds="[0,60][400,120]">
+ <node class="android.widget.LinearLayout" resource-id="row" clickable="true"
+  bounds="[0,60][400,120]">
   <node class="android.widget.TextView" text="Sound" bounds="[10,70][100,110]"/></node>
  <node class="android.widget.EditText" resource-id="app:id/pin" password="true" text="hunter2"
   bounds="[0,130][400,190]"/>
@@ -41,7 +43,8 @@ IOS = """<AppiumAUT><XCUIElementTypeApplication x="0" y="0" width="200" height="
 <XCUIElementTypeCell label="General" x="0" y="10" width="200" height="44">
  <XCUIElementTypeButton name="general" label="General" x="0" y="10" width="200" height="44"/>
 </XCUIElementTypeCell>
-<XCUIElementTypeSecureTextField name="pin" label="PIN" value="hunter2" x="0" y="60" width="200" height="44"/>
+<XCUIElementTypeSecureTextField name="pin" label="PIN" value="hunter2"
+ x="0" y="60" width="200" height="44"/>
 <XCUIElementTypeButton label="Later" visible="false" x="0" y="110" width="90" height="30"/>
 </XCUIElementTypeApplication></AppiumAUT>"""
 DEVTOOLS = """## Latest page snapshot
@@ -78,7 +81,8 @@ def read(snapshot, size=(400, 300), **options):
 def test_playwright(scale):
     screen, found = read(PAGE, (int(400 * scale), int(300 * scale)))
     assert {id: c.description for id, c in found.items()} == {
-        "e2": "Save", "e3": "Note: [ref=e99]", "e4": "Open card", "e9": None, "e11": "Show", "f1e2": "Inside",
+        "e2": "Save", "e3": "Note: [ref=e99]", "e4": "Open card",
+        "e9": None, "e11": "Show", "f1e2": "Inside",
     }  # fmt: skip
     assert screen.left_out == {"disabled": 1, "off screen": 2, "empty": 1}
     assert screen.boxes["f1e2"] == (60, 160, 120, 180)

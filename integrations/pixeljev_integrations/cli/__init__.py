@@ -7,23 +7,21 @@ import typer
 from pixeljev_integrations.cli import datasets, deciding, serving
 
 app = typer.Typer(
-    help="Choose one candidate for an image and an instruction. Exits with 0 when confident, 1 when "
-    "not confident and 2 on an error.",
+    help="Choose one candidate for an image and an instruction. Exits with 0 when confident, "
+    "1 when not confident and 2 on an error.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    deciding.demo,
-    deciding.decide,
-    deciding.select,
-    serving.download,
-    serving.mcp,
-    serving.serve,
-):
-    app.command()(command)
-for name, job in {"batch": datasets.batch, "eval": datasets.evaluate, "fit": datasets.fit}.items():
-    app.command(name)(job)
+app.command()(deciding.demo)
+app.command()(deciding.decide)
+app.command()(deciding.select)
+app.command()(datasets.batch)
+app.command("eval")(datasets.evaluate)
+app.command()(datasets.fit)
+app.command()(serving.download)
+app.command()(serving.mcp)
+app.command()(serving.serve)
 
 
 def main() -> None:

@@ -35,7 +35,7 @@ class Policy:
             )
 
     def accepts_site(self, host: str, origin: str | None) -> bool:
-        """A page that rebinds its own DNS name to this machine can send neither ours nor an address."""
+        """A page that rebinds its DNS name to this machine still sends that name as its Host."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
         except ValueError:
