@@ -9,7 +9,7 @@ from transformers import AutoModel
 from pixeljev_core.encoders.sentences import Vectors
 from pixeljev_core.images import Picture
 from pixeljev_core.runtime.buckets import in_buckets
-from pixeljev_core.runtime.hardware import best_dtype, load_model
+from pixeljev_core.runtime.hardware import batch_size, best_dtype, load_model
 from pixeljev_core.runtime.hub import Checkpoint
 from pixeljev_core.runtime.kernels import pack
 
@@ -24,7 +24,9 @@ class FeatureEncoder:
         pack(self._model)
 
     def embed(self, pictures: Sequence[Picture], side: int) -> Vectors:
-        return np.stack(in_buckets(pictures, lambda _: side, self._run, budget=2048))
+        return np.stack(
+            in_buckets(pictures, lambda _: side, self._run, side * batch_size(self._device))
+        )
 
     @torch.inference_mode()
     def _run(self, pictures: list[Picture], side: int) -> Vectors:

@@ -16,6 +16,8 @@ from pixeljev_core.runtime.kernels import pack
 
 Vectors = NDArray[np.float32]
 
+_BATCH_TOKENS = 64
+
 
 class SentenceEncoder:
     def __init__(self, source: Checkpoint, device: torch.device) -> None:
@@ -39,15 +41,17 @@ class SentenceEncoder:
 
     def _embed(self, phrases: list[str]) -> list[Vectors]:
         rows = [self._tokenizer.encode(phrase).ids for phrase in phrases]
-        return in_buckets(rows, lambda row: bucket(len(row), 8), self._run, budget=2048)
+        return in_buckets(rows, lambda row: bucket(len(row), 8), self._run, _BATCH_TOKENS)
 
     @torch.inference_mode()
     def _run(self, rows: list[list[int]], width: int) -> list[Vectors]:
-        ids = torch.tensor([row + [-1] * (width - len(row)) for row in rows], device=self._device)
+        # Kernels round by shape, so every batch is filled: a phrase then has one vector, always.
+        filled = rows + rows[:1] * (_BATCH_TOKENS // width - len(rows))
+        ids = torch.tensor([row + [-1] * (width - len(row)) for row in filled], device=self._device)
         real = ids >= 0
         # A ready-made mask keeps the kernel the same whether or not any row is padded.
         hidden = self._model(ids.clamp(min=0), attention_mask=real[:, None, None])[0]
-        return unit_rows((hidden.float() * real[..., None]).sum(1))
+        return unit_rows((hidden.float() * real[..., None]).sum(1))[: len(rows)]
 
 
 def unit_rows(batch: torch.Tensor) -> list[Vectors]:

@@ -10,7 +10,7 @@ from pixeljev_core.encoders.sentences import Vectors, unit_rows
 from pixeljev_core.images import Picture
 from pixeljev_core.runtime.buckets import in_buckets
 from pixeljev_core.runtime.cache import Cache
-from pixeljev_core.runtime.hardware import best_dtype, load_model
+from pixeljev_core.runtime.hardware import batch_size, best_dtype, load_model
 from pixeljev_core.runtime.hub import Checkpoint
 from pixeljev_core.runtime.kernels import pack
 
@@ -19,7 +19,7 @@ _SIDE, _TOKENS = 224, 64
 
 class Siglip:
     def __init__(self, source: Checkpoint, device: torch.device) -> None:
-        self.source, self._device = source, device
+        self.source, self._device, self._batch = source, device, batch_size(device)
         self._model = load_model(AutoModel, source, device, best_dtype(device))
         pack(self._model)
         self._tokenizer = AutoTokenizer.from_pretrained(
@@ -30,7 +30,9 @@ class Siglip:
     def logits(self, pictures: Sequence[Picture], phrases: Sequence[str]) -> Vectors:
         """A row for each picture: the log-odds that each phrase is its caption."""
         texts = self.cache.get_many(
-            phrases, lambda new: in_buckets(new, lambda _: 1, self._texts, 16), lambda text: (text,)
+            phrases,
+            lambda new: in_buckets(new, lambda _: 1, self._texts, self._batch),
+            lambda text: (text,),
         )
         scale, bias = self._model.logit_scale.float().exp().item(), self._model.logit_bias.item()
         logits: Vectors = (
@@ -40,7 +42,9 @@ class Siglip:
 
     def embed(self, pictures: Sequence[Picture]) -> Vectors:
         rows = self.cache.get_many(
-            pictures, lambda new: in_buckets(new, lambda _: 1, self._images, 8), lambda p: p.sha256
+            pictures,
+            lambda new: in_buckets(new, lambda _: 1, self._images, self._batch),
+            lambda p: p.sha256,
         )
         return np.stack(rows)
 

@@ -12,12 +12,12 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
 from pixeljev_core import limits
 from pixeljev_core.errors import InvalidRequest, PixelJevError
 from pixeljev_core.images import Picture
-from pixeljev_core.language.families import PIXEL_BUDGET, family_of
+from pixeljev_core.language.families import GENERIC, PIXEL_BUDGET, family_of
 from pixeljev_core.language.prompt import Prompter
 from pixeljev_core.language.question import Question
 from pixeljev_core.runtime.buckets import in_buckets
@@ -42,16 +42,18 @@ class LanguageModel:
         self, source: Checkpoint, device: torch.device, dtype: torch.dtype | None = None
     ) -> None:
         self.source, self.device = source, device
-        self.model = load_model(
-            AutoModelForImageTextToText, source, device, dtype or best_dtype(device)
-        )
         try:
+            self.family = family_of(AutoConfig.from_pretrained(source.folder).model_type)
             self.processor = AutoProcessor.from_pretrained(source.folder)
         except (OSError, ValueError, ImportError) as error:
-            raise PixelJevError(
-                f"could not load the processor of {source.name}: {error}"
-            ) from error
-        self.family = family_of(self.model.config.model_type)
+            raise PixelJevError(f"could not load the model {source.name}: {error}") from error
+        self.model = load_model(
+            AutoModelForImageTextToText,
+            source,
+            device,
+            dtype or best_dtype(device),
+            tuned=self.family is not GENERIC,
+        )
         self.prompter = Prompter(self.processor, self.family)
         self.cache: Cache[Prefix] = Cache(128 * 2**20, _bytes_of)
 

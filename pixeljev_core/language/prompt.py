@@ -58,14 +58,11 @@ class Prompter:
 
 
 def _frame(processor: Any, with_image: bool) -> str:
+    if not processor.chat_template:
+        raise PixelJevError("model: has no chat template; use an instruction-tuned checkpoint")
     content = [{"type": "image"}] * with_image + [{"type": "text", "text": _QUESTION}]
-    try:
-        return str(
-            processor.apply_chat_template(
-                [{"role": "user", "content": content}],
-                add_generation_prompt=True,
-                enable_thinking=False,
-            )
-        )
-    except ValueError as error:
-        raise PixelJevError(f"model: has no usable chat template ({error})") from error
+    options = (
+        {"enable_thinking": False} if "enable_thinking" in str(processor.chat_template) else {}
+    )
+    messages = [{"role": "user", "content": content}]
+    return str(processor.apply_chat_template(messages, add_generation_prompt=True, **options))

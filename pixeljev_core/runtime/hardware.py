@@ -36,6 +36,11 @@ def best_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def batch_size(device: torch.device) -> int:
+    """One image fills a CPU, and alone it gets the same result whatever else is asked."""
+    return 1 if device.type == "cpu" else 32
+
+
 def load_model(
     kind: Any, source: Checkpoint, device: torch.device, dtype: torch.dtype, tuned: bool = True
 ) -> Any:

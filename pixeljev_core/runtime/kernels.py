@@ -30,7 +30,7 @@ def attention(
     step = max(1, _SCORES_AT_ONCE // (length * key.shape[2]))
     parts = (tensor.flatten(0, 1).contiguous().split(step) for tensor in (query, key, value))
     mixed = torch.cat([(q @ k.mT).softmax(-1) @ v for q, k, v in zip(*parts, strict=True)])
-    return mixed.view(batch, heads, length, width).transpose(1, 2), None
+    return mixed.view(batch, heads, length, width).transpose(1, 2).contiguous(), None
 
 
 AttentionInterface.register(ATTENTION, attention)

@@ -13,7 +13,7 @@ from pixeljev_core.snapshots.tree import Snapshot
 from pixeljev_core.sources import ANYWHERE, Access, read_text
 
 _FENCED = re.compile(r"^```(?:yaml|json)?\n(.*?)^```", re.M | re.S)
-_LINKED = re.compile(r"^- \[Snapshot\]\((.+)\)$", re.M)
+_LINKED = re.compile(r"^### Snapshot.*\n- \[Snapshot\]\((.+)\)$", re.M)
 _YAML_ITEM = re.compile(r"\s*- ['\w]")
 
 
@@ -25,8 +25,7 @@ def snapshot_text(source: str | os.PathLike[str], access: Access = ANYWHERE) -> 
             raise InvalidRequest(
                 f"snapshot: is over the limit of {limits.SNAPSHOT_BYTES // 2**20} MiB"
             )
-        # Only in the reply's own section: the page's title and text must not name files to read.
-        if link := _LINKED.match(source.rpartition("### Snapshot\n")[2]):
+        if link := _LINKED.search(source):
             source = link[1]
         elif "\n" in source.strip() or re.match(r"\s*(- |[\[{<*]|uid=|$)", source):
             return source

@@ -134,7 +134,7 @@ def test_a_snapshot_reads_the_same_however_it_arrives(tmp_path):
     (saved := tmp_path / "page.yml").write_bytes(
         b"\xef\xbb\xbf" + PAGE.replace("\n", "\r\n").encode()
     )
-    reply = "### Page\n- Page URL: http://localhost/\n### Snapshot\n"
+    reply = "### Page\n- Page URL: http://localhost/\n### Snapshot r1\n"
     for form in (
         saved,
         str(saved),
