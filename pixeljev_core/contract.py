@@ -30,6 +30,7 @@ def _id(value: object) -> str | int:
         raise ValueError("must be a string or an integer")
     if not 0 < len(str(value)) <= limits.ID_CHARACTERS:
         raise ValueError(f"must have 1 to {limits.ID_CHARACTERS} characters")
+    str(value).encode()  # Half of a surrogate pair could not be written back.
     return value
 
 

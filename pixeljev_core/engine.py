@@ -54,14 +54,11 @@ class Engine:
     ) -> None:
         self.profile = load_profile(Path(profile)) if profile else None
         self._settings = settings = self.profile.settings if self.profile else Settings(models={})
-        adapter = (
-            partial(self.profile.file, ADAPTER_FOLDER)
-            if self.profile and settings.adapter_reads
-            else None
-        )
-        self.models = Models(
-            settings.models_with(os.fspath(model) if model else None), device, adapter
-        )
+        adapter = None
+        if self.profile and settings.adapter_reads:
+            adapter = partial(self.profile.file, ADAPTER_FOLDER)
+        chosen = settings.models_with(os.fspath(model) if model else None)
+        self.models = Models(chosen, device, adapter)
         self.mixes = defaults().encoders | settings.mixes
         match = Match(self.models)
         self.scorers: dict[str, Scorer] = {
@@ -113,26 +110,26 @@ class Engine:
         return self.select_on(read_screen(image, instruction, elements, box_format, scale))
 
     def select_on(self, screen: Screen) -> Selection:
+        """`select`, for a caller that has read the screen itself in order to draw it."""
         return screen.selection(self._turns.run([screen.task])[0])
 
     def routed(self, task: Task) -> Task:
+        """The task, sent to the profile's probe if that was fitted on it."""
         probe = self._settings.probe
         return replace(task, route="probe") if probe and probe.applies_to(task) else task
 
     def mix_for(self, task: Task) -> Mix:
-        return (
-            self.mixes.get(task.route)
-            or defaults().families[self.models.language.family.name][task.route]
-        )
+        if task.route in self.mixes:
+            return self.mixes[task.route]
+        return defaults().families[self.models.language.family.name][task.route]
 
     def gather(self, tasks: Sequence[Task], mixes: Sequence[Mix]) -> list[dict[str, Evidence]]:
         """For each task, the evidence of each scorer in its mix."""
         evidence: list[dict[str, Evidence]] = [{} for _ in tasks]
         for name, scorer in self.scorers.items():
             if needed := [index for index, mix in enumerate(mixes) if name in mix.weights]:
-                for index, part in zip(
-                    needed, scorer.score([tasks[i] for i in needed]), strict=True
-                ):
+                parts = scorer.score([tasks[index] for index in needed])
+                for index, part in zip(needed, parts, strict=True):
                     evidence[index][name] = part
         return evidence
 
@@ -143,9 +140,8 @@ class Engine:
 
     def _conclude(self, task: Task, mix: Mix, evidence: dict[str, Evidence]) -> Decision:
         verdict = weigh(evidence, mix)
-        by_id = dict(
-            zip((c.id for c in task.candidates), verdict.probabilities.tolist(), strict=True)
-        )
+        ids = [candidate.id for candidate in task.candidates]
+        by_id = dict(zip(ids, verdict.probabilities.tolist(), strict=True))
         choice, chance = max(by_id, key=by_id.__getitem__), 1 / len(by_id)
         mass = next((part.mass for part in evidence.values() if part.mass is not None), None)
         return Decision(

@@ -1,12 +1,12 @@
 """Lays the caller's elements over the screenshot, and gives the choice back in their terms."""
 
+import math
 import os
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from typing import Any
-
-import numpy as np
 
 from pixeljev_core import snapshots
 from pixeljev_core.contract import Box, BoxFormat, Decision, Element, Request, Selection
@@ -19,6 +19,10 @@ from pixeljev_core.sources import ANYWHERE, Access
 from pixeljev_core.task import Task, corners, pixels_per_unit, prepare
 
 _RUNNERS_UP = 3
+# Places to click in a box, from its middle outwards.
+_SPOTS = sorted(
+    product([n / 10 for n in range(1, 10)], repeat=2), key=partial(math.dist, (0.5, 0.5))
+)
 
 
 @dataclass(frozen=True)
@@ -54,27 +58,15 @@ class Screen:
         if (box := self.boxes.get(id)) is None:
             return None
         if picture := self.task.picture:
-            box = (
-                overlap(
-                    box, _view(picture, pixels_per_unit(self.task.request, picture), self.origin)
-                )
-                or box
-            )
-        inner = [
-            b for b in self.boxes.values() if _area(b) < _area(box) and contains(box, centre(b))
-        ]
-        shares = sorted(
-            product(np.linspace(0.1, 0.9, 9), repeat=2),
-            key=lambda s: np.hypot(s[0] - 0.5, s[1] - 0.5),
-        )
-        points = (
-            (
-                round(float(box[0] + x * (box[2] - box[0])), 6),
-                round(float(box[1] + y * (box[3] - box[1])), 6),
-            )
-            for x, y in shares
-        )
-        return next((p for p in points if not any(contains(b, p) for b in inner)), centre(box))
+            unit = pixels_per_unit(self.task.request, picture)
+            box = overlap(box, _view(picture, unit, self.origin)) or box
+        (x0, y0, x1, y1), others = box, self.boxes.values()
+        inner = [b for b in others if _area(b) < _area(box) and contains(box, centre(b))]
+        for across, down in _SPOTS:
+            point = round(x0 + across * (x1 - x0), 6), round(y0 + down * (y1 - y0), 6)
+            if not any(contains(b, point) for b in inner):
+                return point
+        return centre(box)
 
 
 def read_screen(
@@ -116,9 +108,8 @@ def _from_snapshot(
                 "pixel ratio, such as 1, 2 or 3), and check that the two show the same screen"
             )
         origin = snapshot.find_origin(picture.size, scale)
-        view = _view(
-            picture, picture.size if snapshot.box_format == "fraction" else (scale, scale), origin
-        )
+        unit = picture.size if snapshot.box_format == "fraction" else (scale, scale)
+        view = _view(picture, unit, origin)
 
     kept, decoys, boxes, left_out = [], [], {}, Counter[str]()
     for candidate, why in found:
@@ -129,11 +120,8 @@ def _from_snapshot(
         if why:
             left_out[why] += 1
             if why != "nested" and candidate.description:
-                decoys.append(
-                    candidate.model_copy(
-                        update={"box": None, "id": f"{candidate.id}, which is {why}"}
-                    )
-                )
+                name = f"{candidate.id}, which is {why}"
+                decoys.append(candidate.model_copy(update={"box": None, "id": name}))
             continue
         if box:
             boxes[candidate.id] = box

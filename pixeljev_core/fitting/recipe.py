@@ -30,6 +30,7 @@ from pixeljev_core.task import Route, prepare
 Adaptation = Literal["auto", "probe", "lora", "none"]
 
 _MOST_COMPARED = 120
+_CHANGED_BY: dict[Adaptation, Method] = {"probe": "match", "lora": "letters"}
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,7 @@ def fit(
     adaptation = _chosen(adaptation, is_fixed and method != "letters")
     splits = split(cases, (0, 1, 2) if adaptation == "none" else PAPER_SHARES, seed, is_fixed)
 
-    # A probe replaces the encoders' match, and an adapter changes the letters.
-    compared: Method = (
-        "match" if adaptation == "probe" else "letters" if adaptation == "lora" else method
-    )
+    compared = _CHANGED_BY.get(adaptation, method)
     held_out = splits.development[:_MOST_COMPARED]
     engine = Engine(model, device=device)
     before = summarise(record_cases(engine, held_out, compared))
@@ -86,12 +84,10 @@ def fit(
     engine = Engine(model, draft, device)
     methods: set[Method] = {method, "letters"} if adaptation == "lora" else {method}
     mixes, notes = _calibrate(engine, splits.calibration, sorted(methods), error_rate)
-    update = {"mixes": mixes, "models": settings.models | engine.models.pins()}
+    pins = settings.models | engine.models.pins()
+    clues = defaults().clues if "elements" in mixes else None
     write_settings(
-        draft,
-        settings.model_copy(
-            update=update | {"clues": defaults().clues} if "elements" in mixes else update
-        ),
+        draft, settings.model_copy(update={"mixes": mixes, "models": pins, "clues": clues})
     )
     engine.mixes |= mixes
     after = summarise(record_cases(engine, held_out, compared))
@@ -151,18 +147,15 @@ def _calibrate(
         ]
         tasks = [task for _, task in asked]
         mixes = [engine.mix_for(task) for task in tasks]
-        for (case, task), mix, evidence in zip(
-            asked, mixes, engine.gather(tasks, mixes), strict=True
-        ):
+        found = engine.gather(tasks, mixes)
+        for (case, task), mix, evidence in zip(asked, mixes, found, strict=True):
             starts[task.route] = mix
             observed[task.route].append(Observation(evidence, place_of(case, task)))
-    fitted = {
-        route: fit_threshold(observed[route], fit_weights(observed[route], start), error_rate)
-        for route, start in starts.items()
-    }
-    return {route: mix for route, (mix, _) in fitted.items()}, [
-        note for _, note in fitted.values() if note
-    ]
+    fitted, notes = {}, []
+    for route, seen in observed.items():
+        fitted[route], note = fit_threshold(seen, fit_weights(seen, starts[route]), error_rate)
+        notes += [note] if note else []
+    return fitted, notes
 
 
 def _check_destination(out: Path, overwrite: bool) -> None:

@@ -69,7 +69,7 @@ class Query:
 
 
 def parse(instruction: str) -> Query:
-    text = " ".join(instruction.split()).rstrip(".!")
+    text = " ".join(instruction.split()).rstrip(".! ") or instruction.strip()
     wants_text = bool(_TYPING.search(_QUOTED.sub("…", text))) and not _POINTING.match(text)
     if wants_text:
         text = _without_value(text)
@@ -86,7 +86,7 @@ def parse(instruction: str) -> Query:
         target=target,
         names=tuple(dict.fromkeys(words(name) for name in (text, unquoted, target))),
         head=head if is_command and words(head) not in ((), words(target)) else None,
-        words=tuple(word for word in words(bare) if word not in FILLER) or words(target),
+        words=tuple(word for word in words(bare) if word not in FILLER) or words(target) or (text,),
         specific=_specific(bare, outside),
         kind="field" if wants_text else kind,
         is_command=is_command,

@@ -14,7 +14,7 @@ from pixeljev_core.sources import ANYWHERE, Access, read_text
 
 _FENCED = re.compile(r"^```(?:yaml|json)?\n(.*?)^```", re.M | re.S)
 _LINKED = re.compile(r"^### Snapshot.*\n- \[Snapshot\]\((.+)\)$", re.M)
-_YAML_ITEM = re.compile(r"\s*- ['\w]")
+_YAML_ITEM = re.compile(r"(?:\s*(?:#|---).*\n)*+\s*- ['\w]")
 
 
 def snapshot_text(source: str | os.PathLike[str], access: Access = ANYWHERE) -> str:
@@ -46,7 +46,7 @@ def parse(text: str) -> Snapshot | Any:
 
 
 def _parse(text: str) -> Snapshot | Any:
-    if _YAML_ITEM.match(text) and not text.lstrip().startswith("- Page "):
+    if _YAML_ITEM.match(text) and not re.search("^```", text, re.M):
         return playwright.from_yaml(text)
     if re.match(r'\s*(\{|\[\s*[{"\]])', text):
         return _from_json(json.loads(text))

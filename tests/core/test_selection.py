@@ -3,6 +3,8 @@
 import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from pixeljev_core.drawing import draw
@@ -175,6 +177,26 @@ def test_the_point_is_in_the_callers_units_and_clear_of_nested_controls(engine):
     assert engine.select(image, "Delete", elements, scale=2).element.point == (50, 50)
     x, y = engine.select(image, "Open card", elements, scale=2).element.point
     assert 15 < max(abs(x - 50), abs(y - 50)) < 50
+
+
+WORDS = ["click", "the", "type", "second", "last", "left", "right", "link", "field", "for", "Edit"]
+INSTRUCTIONS = st.lists(st.sampled_from([*WORDS, *"\"'.:+²\u0301\x00"]), min_size=1, max_size=4)
+ELEMENTS = st.fixed_dictionaries(
+    {},
+    optional={
+        "description": st.sampled_from(["", " ", "Edit", "+", "\n", "\u0301", "the"]),
+        "role": st.sampled_from(["link", "textbox", "checkbox"]),
+        "box": st.tuples(*(st.integers(*r) for r in [(0, 900), (0, 480), (2, 300), (1, 90)])),
+    },
+)
+
+
+@given(INSTRUCTIONS, st.lists(ELEMENTS, min_size=1, max_size=5))
+def test_any_words_and_any_boxes_give_a_distribution(engine, invoices, words, elements):
+    numbered = [{"id": index} | element for index, element in enumerate(elements)]
+    selection = engine.select(invoices.image, " ".join(words), numbered, box_format="xywh")
+    assert sum(selection.probabilities.values()) == pytest.approx(1)
+    assert (selection.element is not None) == (selection.status == "confident")
 
 
 def test_the_choice_is_drawn_around_its_box(engine, invoices):
