@@ -18,10 +18,10 @@ def draw(task: Task, decision: Decision) -> Image.Image:
     shot.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
     zoom = shot.width / task.picture.size[0]
     best = sorted(task.candidates, key=lambda c: -decision.probabilities[c.id])[:4]
-    tags = [f"{str(c.id)[:30]} {decision.probabilities[c.id]:.0%}" for c in best]
+    tags = [f"{str(c.id)[:30]}:  {decision.probabilities[c.id]:.0%}" for c in best]
     font, colour = ImageFont.load_default(15), _COLOURS[decision.status]
 
-    caption = f"{decision.status}:  {'   '.join(tags)}"
+    caption = "      ".join([decision.status, *tags])
     canvas = Image.new(
         "RGB", (max(shot.width, int(font.getlength(caption)) + 20), shot.height + 30), colour
     )

@@ -1,6 +1,7 @@
 """A profile: what `pixeljev fit` learnt, kept as JSON and safetensors in one folder."""
 
 import hashlib
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -106,6 +107,8 @@ def write_settings(folder: Path, settings: Settings) -> None:
     files = {path.relative_to(folder).as_posix(): _sha256(path) for path in sorted(paths)}
     text = settings.model_copy(update={"files": files}).model_dump_json(indent=2)
     (folder / SETTINGS_FILE).write_text(text + "\n", "utf-8")
+    for path in paths:  # safetensors writes files that only their owner can read.
+        shutil.copymode(folder / SETTINGS_FILE, path)
 
 
 def _sha256(path: Path) -> str:

@@ -10,6 +10,7 @@ from pixeljev_core.screen.words import spaced
 from pixeljev_core.task import Task
 
 _CAPTION = "this is a photo of {}."
+_NO_CAPTION = -12  # SigLIP's log-odds for a true caption are very seldom this low.
 _SENTENCE_SCALE = 10
 
 
@@ -33,4 +34,6 @@ class Match:
             vectors = encoder.embed([task.instruction, *texts])
             scores = _SENTENCE_SCALE * np.einsum("cd,d->c", vectors[1:], vectors[0])
             source = encoder.source
-        return Evidence(scores.astype(float), {source.name: source.revision})
+        # Mixed with the language model, options may be answers that no caption would resemble.
+        nothing = _NO_CAPTION if task.picture and task.route == "match" else None
+        return Evidence(scores.astype(float), {source.name: source.revision}, nothing)

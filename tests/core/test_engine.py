@@ -18,6 +18,11 @@ def test_each_method_sees_the_image(engine, method):
     assert method == "match" or decision.provenance.candidate_mass > 0.9
 
 
+def test_match_says_when_nothing_resembles_the_image(engine):
+    options = ["a tractor in a muddy field", "two people playing chess"]
+    assert engine.decide(DISC, "What is shown?", options, "match").status == "absent"
+
+
 def test_auto_is_blind_to_order(engine):
     reverse = dict(reversed(SHAPES.items()))
     assert engine.decide(DISC, "What is shown?", SHAPES) == engine.decide(
