@@ -25,6 +25,8 @@ if __name__ == "__main__":
     for path in random.Random(0).sample(list(images_under(Path(sys.argv[1]))), PHOTOS):
         is_cat = path.name[0].isupper()
         answers = jev.answer(engine, "<photo>", QUESTIONS, {"<photo>": load_image(path)})
-        yes_no += ((answers["cat"]["noul"] > 0.5) == is_cat) + ((answers["dog"]["noul"] > 0.5) != is_cat)
+        yes_no += ((answers["cat"]["noul"] > 0.5) == is_cat) + (
+            (answers["dog"]["noul"] > 0.5) != is_cat
+        )
         scores += round(answers["count"]["score"]) == is_cat
     print(f"yes/no: {yes_no} of {2 * PHOTOS} right; score: {scores} of {PHOTOS} right")

@@ -15,6 +15,7 @@ from pixeljev_core.screen.position import of_kind, ruled_out
 from pixeljev_core.screen.query import Query, parse
 from pixeljev_core.screen.sight import Seen, Sight
 from pixeljev_core.screen.wording import Wording, compare, named_lines
+from pixeljev_core.screen.words import lines_of
 from pixeljev_core.task import Task
 
 Clues = dict[str, Scores]
@@ -75,7 +76,7 @@ class Detective:
         wordings = []
         for index, element in enumerate(elements):
             given = element.candidate.context
-            lines = read.get(index, []) if given is None else given.splitlines()
+            lines = read.get(index, []) if given is None else lines_of(given)
             if index not in twins and (element.label or element.is_icon):
                 lines = named_lines(query, lines, given is None)
             wordings.append(compare(query, element, lines, given is None))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from rapidfuzz.distance import Levenshtein
 
@@ -52,20 +52,22 @@ def compare(query: Query, element: Seen, context: Sequence[str], context_was_rea
     exact, near = _spelt_as(
         query.names[:1] if query.kind == "field" and is_no_field else query.names, element
     )
-    doubt = (
-        None
-        if exact
-        else _doubt(query, element, unfound, _contradicted(query.words, in_context, unfound, lines))
-    )
+    named_in_full = sum(all(word in query.words for word in line) for line in lines if line)
+    doubt = None
+    if not exact:
+        doubt = _doubt(
+            query, element, unfound, _contradicted(query.words, in_context, unfound, lines)
+        )
+        if not named_in_full and (longer := _longer_name(query, in_context, context)):
+            doubt = f'the best element belongs to a longer name that starts with "{longer}"'
+    # "Delete the invoice for Harbor Books": the label, its row, and a word or two to spare.
+    spare_words = 2 if in_context else 0
     if (
         is_narrowed
-        and label
+        and len(unfound) <= spare_words
         and _covered(label, query, element.was_read) == 1
-        and len(unfound) <= 2 * bool(in_context)
     ):
-        # "Delete the invoice for Harbor Books": the label, its row, and a word or two to spare.
         exact = max(exact, 1 - 0.2 * len(unfound))
-    named_in_full = sum(all(word in query.words for word in line) for line in lines if line)
     return Wording(
         exact=exact,
         near=0 if exact else near,
@@ -145,3 +147,13 @@ def _contradicted(
         for word, neighbour, rivals in ((second, first, followed), (first, second, preceded))
         if word in unfound and neighbour in found and neighbour in rivals and word != asked[0]
     ]
+
+
+def _longer_name(query: Query, found: dict[str, float], context: Sequence[str]) -> str | None:
+    """Notices "api-gateway" being asked for where the row says "api-gateway-2"."""
+    for token in " ".join(context).split() if found else ():
+        parts = words(token)
+        asked = [*takewhile(found.__contains__, parts)]
+        if 1 < len(asked) < len(parts) and asked[-1] in query.specific:
+            return "-".join(asked)
+    return None

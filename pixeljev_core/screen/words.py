@@ -25,6 +25,12 @@ def spaced(text: str) -> str:
     return text if " " in text else re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_", " ", text)
 
 
+def lines_of(text: str) -> list[str]:
+    """Playwright drops line breaks, so "JonesUpdated" is also taken as the ends of two lines."""
+    parted = re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z])", "\n", text)
+    return list(dict.fromkeys([*text.splitlines(), *parted.splitlines()]))
+
+
 @lru_cache(2**14)
 def words(text: str) -> tuple[str, ...]:
     """The words of a text, or its symbols if it has none."""

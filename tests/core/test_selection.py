@@ -119,6 +119,22 @@ def test_a_row_without_the_control_does_not_get_its_neighbours(engine, invoices)
     assert engine.select(None, "Click Delete for Alice Jones", alone).element is None
 
 
+def test_rows_are_named_in_full_even_where_playwright_runs_lines_together(engine):
+    def rows(*names):
+        return "".join(
+            f'- listitem:\n  - text: {name}\n  - button "Stop" [ref=e{n}]\n'
+            for n, name in enumerate(names)
+        )
+
+    assert (
+        engine.select(
+            None, "Stop api-gateway", rows("api-gateway-2Seen today", "api-gatewaySeen today")
+        ).element.id
+        == "e1"
+    )
+    assert engine.select(None, "Stop api-gateway", rows("api-gateway-2", "mail")).element is None
+
+
 def test_icons_are_recognised(engine):
     image = Image.new("RGB", (160, 40), "white")
     pen = ImageDraw.Draw(image)
