@@ -157,12 +157,13 @@ if __name__ == "__main__":
     parser.add_argument(
         "--random-qwen", action="store_true", help="the 2B architecture, letters only"
     )
+    parser.add_argument("--letters-only", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         model = save_random_qwen(Path(scratch), TWO_B) if options.random_qwen else options.model
         timed = Engine(model, device=options.device)
         print(f"{timed.models.device}, {timed.models.precision}, {torch.get_num_threads()} threads")
-        if not options.random_qwen:
+        if not (options.random_qwen or options.letters_only):
             time_select(timed, options.data, options.rounds)
             time_interfaces(timed, options.data)
         time_letters(timed, options.data, options.rounds)

@@ -10,6 +10,7 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 ATTENTION = "pixeljev"
+_FEW_ROWS = 256
 _SCORES_AT_ONCE = 2**21  # as many attention scores as stay in the processor's cache
 
 
@@ -38,38 +39,55 @@ AttentionMaskInterface.register(ATTENTION, sdpa_mask)
 
 
 class PackedLinear(nn.Module):
-    """A linear layer whose weights are laid out for oneDNN once, not on every call."""
+    """For bfloat16: the weights are laid out for oneDNN once, and not on every call."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 128)
         self.bias = linear.bias
-        self.then_gelu = False
 
     def forward(self, inputs: Tensor) -> Tensor:
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs,
-            self.packed,
-            self.bias,
-            *(("gelu", [], "tanh") if self.then_gelu else ("none", [], "")),
+            inputs, self.packed, self.bias, "none", [], ""
         )
         return outputs
 
 
+class WeightsFirstLinear(nn.Module):
+    """For float32: MKL copies its right operand, so with few rows those go on the right."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.reshape(-1, inputs.shape[-1])
+        if len(rows) > _FEW_ROWS:
+            return nn.functional.linear(inputs, self.weight, self.bias)
+        outputs = (self.weight @ rows.T).T.contiguous()
+        if self.bias is not None:
+            outputs += self.bias
+        return outputs.view(*inputs.shape[:-1], -1)
+
+
+class InPlaceGelu(nn.Module):
+    """A new tensor of this size would cost more in page faults than in arithmetic."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = torch.ops.aten.gelu_(inputs, approximate="tanh")
+        return outputs
+
+
 def pack(model: nn.Module) -> None:
-    """Swap in packed layers throughout a model's stacks, if it runs on a CPU with oneDNN."""
-    if next(model.parameters()).device.type != "cpu" or not torch.backends.mkldnn.is_available():
+    """Swap in the faster layers throughout a model's stacks, if it runs on an x86 CPU."""
+    weight = next(model.parameters())
+    if weight.device.type != "cpu" or not torch.backends.mkl.is_available():
         return
+    faster = PackedLinear if weight.dtype == torch.bfloat16 else WeightsFirstLinear
     stacks = [stack for stack in model.modules() if isinstance(stack, nn.ModuleList)]
     for parent in [parent for stack in stacks for parent in stack.modules() if parent._modules]:
         for name, child in list(parent.named_children()):
             if type(child) is nn.Linear:
-                setattr(parent, name, PackedLinear(child))
-        # The vision towers' names for a layer and the activation that follows it.
-        for layer, activation in (("fc1", "activation_fn"), ("linear_fc1", "act_fn")):
-            first = getattr(parent, layer, None)
-            if isinstance(first, PackedLinear) and isinstance(
-                getattr(parent, activation, None), GELUTanh
-            ):
-                first.then_gelu = True
-                setattr(parent, activation, nn.Identity())
+                setattr(parent, name, faster(child))
+            elif type(child) is GELUTanh:
+                setattr(parent, name, InPlaceGelu())

@@ -11,7 +11,7 @@ from pixeljev_core.language.model import LanguageModel
 from pixeljev_core.language.prompt import Prompter
 from pixeljev_core.language.question import Question
 from pixeljev_core.runtime.hub import Pin, locate
-from pixeljev_core.runtime.kernels import attention
+from pixeljev_core.runtime.kernels import PackedLinear, WeightsFirstLinear, attention
 from tests.pictures import noise
 
 WIDE, TALL = load_image(noise(1, (500, 200))), load_image(noise(2, (200, 700)))
@@ -170,3 +170,13 @@ def test_our_bfloat16_attention_matches_torch():
     )
     ours = attention(module, query, key, value, None)[0]
     torch.testing.assert_close(ours.transpose(1, 2).float(), expected, atol=0.02, rtol=0.02)
+
+
+@pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="x86 only")
+@pytest.mark.parametrize("kind", [PackedLinear, WeightsFirstLinear])
+@pytest.mark.parametrize("rows", [3, 300])
+@torch.inference_mode()
+def test_our_linear_layers_match_torch(kind, rows):
+    torch.manual_seed(0)
+    linear, inputs = torch.nn.Linear(24, 40), torch.randn(rows, 2, 24).transpose(0, 1)
+    torch.testing.assert_close(kind(linear)(inputs), linear(inputs))
