@@ -7,11 +7,12 @@ import random
 import sys
 from pathlib import Path
 
+from pixeljev_integrations import jev
+from pixeljev_integrations.jev.questions import Noul, Question, Score
+
 from pixeljev_core import Engine
 from pixeljev_core.cases import images_under
 from pixeljev_core.images import load_image
-from pixeljev_integrations import jev
-from pixeljev_integrations.jev.questions import Noul, Question, Score
 
 PHOTOS = 16
 QUESTIONS: dict[str, Question] = {

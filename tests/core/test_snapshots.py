@@ -136,7 +136,7 @@ def test_a_snapshot_reads_the_same_however_it_arrives(tmp_path):
     )
     reply = "### Page\n- Page URL: http://localhost/\n### Snapshot r1\n"
     for form in (
-        f"# saved by hand\n---\n{PAGE}",
+        f"# the home page\n---\n{PAGE}",
         saved,
         str(saved),
         f"{reply}```yaml\n{PAGE}```\n",
