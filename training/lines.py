@@ -39,7 +39,7 @@ def font(path: str, size: int) -> ImageFont.FreeTypeFont:
 
 @cache
 def vocabulary(language: str) -> list[str]:
-    return top_n_list(language, 30_000)
+    return list(top_n_list(language, 30_000))
 
 
 def word(rng: random.Random, language: str) -> str:
