@@ -84,8 +84,12 @@ def fit(
     engine = Engine(model, draft, device)
     methods: set[Method] = {method, "letters"} if adaptation == "lora" else {method}
     mixes, notes = _calibrate(engine, splits.calibration, sorted(methods), error_rate)
+    clues = None
+    if "elements" in mixes:  # The clues rest on these encoders, even if no case needed them.
+        clues = defaults().clues
+        for role in ("english", "multilingual"):
+            engine.models.locate(role)
     pins = settings.models | engine.models.pins()
-    clues = defaults().clues if "elements" in mixes else None
     write_settings(
         draft, settings.model_copy(update={"mixes": mixes, "models": pins, "clues": clues})
     )

@@ -177,6 +177,21 @@ def test_overload_gets_a_429_and_a_client_that_leaves_frees_its_place(tiny_engin
         assert isinstance(first.exception(), httpx.TimeoutException) and stuck.wait(10)
 
 
+def test_stopping_lets_a_running_request_finish(tiny_engine, monkeypatch):
+    gather, started = tiny_engine.gather, threading.Event()
+
+    def slowly(*arguments):
+        started.set()
+        time.sleep(1)
+        return gather(*arguments)
+
+    monkeypatch.setattr(tiny_engine, "gather", slowly)
+    with ThreadPoolExecutor() as pool, serving(tiny_engine) as client:
+        reply = pool.submit(httpx.post, f"{client.base_url}/v1/systemone", json=ASK, timeout=60)
+        assert started.wait(30)
+    assert reply.result().status_code == 200
+
+
 def test_running_out_of_memory_fails_one_request_and_logs_none_of_it(
     client, tiny_engine, monkeypatch, caplog
 ):
