@@ -19,7 +19,7 @@ from typing import Any
 import httpx
 from pixeljev_integrations.cli.deciding import DEMO
 
-from benchmarks.timing import print_row
+from benchmarks.timing import Timing, print_row
 
 REQUESTS, CLIENTS = 2000, 32
 IMAGE = "data:image/png;base64," + base64.b64encode((DEMO / "invoices.png").read_bytes()).decode()
@@ -78,7 +78,7 @@ def run(client: httpx.Client, numbers: range, clients: int) -> None:
     ]
     print_row(
         f"{len(numbers)} from {clients} clients: {rate:.1f}/s, {float(memory) / 1e9:.2f} GB",
-        list(seconds),
+        Timing(list(seconds)),
     )
     print(
         f"  5xx: {sum(code >= 500 for code in codes)}, wrong or stray answers: {own.count(False)}"

@@ -20,6 +20,7 @@ from pixeljev_core import limits
 from pixeljev_core.errors import explain
 
 Method = Literal["auto", "letters", "match"]
+Precision = Literal["float32", "bfloat16", "int8"]
 Status = Literal["confident", "unsure", "absent"]
 BoxFormat = Literal["xyxy", "xywh", "fraction"]
 Box = tuple[float, float, float, float]

@@ -17,7 +17,7 @@ def draw(task: Task, decision: Decision) -> Image.Image:
     shot = task.picture.to_pil()
     shot.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
     zoom = shot.width / task.picture.size[0]
-    best = sorted(task.candidates, key=lambda c: -decision.probabilities[c.id])[:4]
+    best = task.ranked_by(decision)[:4]
     tags = [f"{str(c.id)[:30]}:  {decision.probabilities[c.id]:.0%}" for c in best]
     font, colour = ImageFont.load_default(15), _COLOURS[decision.status]
 

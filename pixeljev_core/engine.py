@@ -13,6 +13,7 @@ from pixeljev_core.contract import (
     Candidate,
     Decision,
     Method,
+    Precision,
     Provenance,
     Request,
     Selection,
@@ -43,7 +44,8 @@ class Engine:
     """Makes decisions. Cheap to create, and safe to share between threads.
 
     `model` is the hub name or the folder of a vision-language model, `profile` a folder that
-    `pixeljev fit` wrote, and `device` a torch device. Each model loads when it is first needed.
+    `pixeljev fit` wrote, `device` a torch device, and `precision` the arithmetic, if not the
+    fastest that is safe there. Each model loads when it is first needed.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class Engine:
         model: str | os.PathLike[str] | None = None,
         profile: str | os.PathLike[str] | None = None,
         device: str | None = None,
+        precision: Precision | None = None,
     ) -> None:
         self.profile = load_profile(Path(profile)) if profile else None
         self._settings = settings = self.profile.settings if self.profile else Settings(models={})
@@ -58,7 +61,7 @@ class Engine:
         if self.profile and settings.adapter_reads:
             adapter = partial(self.profile.file, ADAPTER_FOLDER)
         chosen = settings.models_with(os.fspath(model) if model else None)
-        self.models = Models(chosen, device, adapter)
+        self.models = Models(chosen, device, precision, adapter)
         self.mixes = defaults().encoders | settings.mixes
         match = Match(self.models)
         self.scorers: dict[str, Scorer] = {
@@ -111,7 +114,11 @@ class Engine:
 
     def select_on(self, screen: Screen) -> Selection:
         """`select`, for a caller that has read the screen itself in order to draw it."""
-        return screen.selection(self._turns.run([screen.task])[0])
+        return screen.selection(self.decide_on(screen.task))
+
+    def decide_on(self, task: Task) -> Decision:
+        """`decide`, for a caller that has prepared the task itself."""
+        return self._turns.run([task])[0]
 
     def routed(self, task: Task) -> Task:
         """The task, sent to the profile's probe if that was fitted on it."""
@@ -144,6 +151,7 @@ class Engine:
         by_id = dict(zip(ids, verdict.probabilities.tolist(), strict=True))
         choice, chance = max(by_id, key=by_id.__getitem__), 1 / len(by_id)
         mass = next((part.mass for part in evidence.values() if part.mass is not None), None)
+        hardware = self.models.hardware
         return Decision(
             choice=choice,
             status=verdict.status,
@@ -156,7 +164,7 @@ class Engine:
                 weights=mix.weights,
                 prompt_version=prompt.VERSION,
                 pixel_budget=None if mass is None else PIXEL_BUDGET,
-                precision=self.models.precision,
+                precision=hardware.float_name if mass is None else hardware.precision,
                 profile=self.profile.name if self.profile else None,
                 temperature=mix.temperature,
                 image_sha256=task.picture.sha256 if task.picture else None,

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -12,9 +12,10 @@ from pixeljev_core import snapshots
 from pixeljev_core.contract import Box, BoxFormat, Decision, Element, Request, Selection
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.images import ImageSource, Picture, load_image
+from pixeljev_core.snapshots import layers
 from pixeljev_core.snapshots.alignment import measured_scale
 from pixeljev_core.snapshots.harvest import harvest
-from pixeljev_core.snapshots.tree import Point, Snapshot, centre, contains, overlap
+from pixeljev_core.snapshots.tree import Point, Snapshot, area, centre, contains, overlap
 from pixeljev_core.sources import ANYWHERE, Access
 from pixeljev_core.task import Task, corners, pixels_per_unit, prepare
 
@@ -35,7 +36,6 @@ class Screen:
     left_out: dict[str, int] = field(default_factory=dict)
 
     def selection(self, decision: Decision) -> Selection:
-        ranked = sorted(self.task.candidates, key=lambda c: -decision.probabilities[c.id])
         best = [
             Element(
                 id=c.id,
@@ -45,7 +45,7 @@ class Screen:
                 point=self._point(c.id),
                 probability=decision.probabilities[c.id],
             )
-            for c in ranked[: _RUNNERS_UP + 1]
+            for c in self.task.ranked_by(decision)[: _RUNNERS_UP + 1]
         ]
         element = best.pop(0) if decision.status == "confident" else None
         runners_up = tuple(best[:_RUNNERS_UP])
@@ -54,17 +54,18 @@ class Screen:
         )
 
     def _point(self, id: str | int) -> Point | None:
-        """The middle of what can be seen of the element, or as near as is clear of nested ones."""
+        """The middle of what can be seen of the element, or as near as is clear of others."""
         if (box := self.boxes.get(id)) is None:
             return None
         if picture := self.task.picture:
             unit = pixels_per_unit(self.task.request, picture)
             box = overlap(box, _view(picture, unit, self.origin)) or box
         (x0, y0, x1, y1), others = box, self.boxes.values()
-        inner = [b for b in others if _area(b) < _area(box) and contains(box, centre(b))]
-        for across, down in _SPOTS:
+        crossing = [b for b in others if overlap(b, box) not in (None, box)]
+        nested = [b for b in crossing if area(b) < area(box) and contains(box, centre(b))]
+        for avoided, (across, down) in product([crossing, nested], _SPOTS):
             point = round(x0 + across * (x1 - x0), 6), round(y0 + down * (y1 - y0), 6)
-            if not any(contains(b, point) for b in inner):
+            if not any(contains(b, point) for b in avoided):
                 return point
         return centre(box)
 
@@ -96,24 +97,21 @@ def read_screen(
 def _from_snapshot(
     picture: Picture | None, instruction: str, snapshot: Snapshot, scale: float | None
 ) -> Screen:
-    found = harvest(snapshot.root)
-    view, origin = None, (0.0, 0.0)
-    if picture and any(candidate.box for candidate, _ in found):
-        if scale is None:
-            scale = snapshot.find_scale(picture.size) or measured_scale(snapshot.root, picture)
-        if not scale or scale < 0:
-            raise InvalidRequest(
-                f"scale: the snapshot does not tell how it maps to the {picture.size[0]}x"
-                f"{picture.size[1]} image; give the image pixels in one of its units (the device "
-                "pixel ratio, such as 1, 2 or 3), and check that the two show the same screen"
-            )
+    root, view, origin, suspects = snapshot.root, None, (0.0, 0.0), set()
+    if picture and any(node.actionable and node.box for node in root.walk()):
+        scale = _scale_of(snapshot, picture, scale)
         origin = snapshot.find_origin(picture.size, scale)
         unit = picture.size if snapshot.box_format == "fraction" else (scale, scale)
         view = _view(picture, unit, origin)
+        layers.cover_with_dialogs(root, partial(layers.dims_the_rest, picture, view))
+        suspects = layers.may_be_hidden(root, view)
+    else:
+        layers.cover_with_dialogs(root, lambda _: False)
 
+    found = harvest(root)
     kept, decoys, boxes, left_out = [], [], {}, Counter[str]()
-    for candidate, why in found:
-        box = candidate.box
+    for node, candidate in found.items():
+        box, why = candidate.box, node.left_out
         seen = box and view and overlap(box, view)
         if box and not why:
             why = "empty" if not overlap(box, box) else "off screen" if view and not seen else None
@@ -136,7 +134,24 @@ def _from_snapshot(
         box_format=snapshot.box_format,
         scale=scale or 1,
     )
-    return Screen(prepare(request, True, tuple(decoys)), boxes, origin, dict(left_out))
+    task = replace(
+        prepare(request, on_screen=True),
+        decoys=tuple(decoys),
+        may_be_hidden=frozenset(found[node].id for node in suspects if node in found),
+    )
+    return Screen(task, boxes, origin, dict(left_out))
+
+
+def _scale_of(snapshot: Snapshot, picture: Picture, given: float | None) -> float:
+    if given is None:
+        given = snapshot.find_scale(picture.size) or measured_scale(snapshot.root, picture)
+    if not given or given < 0:
+        raise InvalidRequest(
+            f"scale: the snapshot does not tell how it maps to the {picture.size[0]}x"
+            f"{picture.size[1]} image; give the image pixels in one of its units (the device "
+            "pixel ratio, such as 1, 2 or 3), and check that the two show the same screen"
+        )
+    return given
 
 
 def _view(picture: Picture, unit: tuple[float, float], origin: Point) -> Box:
@@ -146,7 +161,3 @@ def _view(picture: Picture, unit: tuple[float, float], origin: Point) -> Box:
 
 def _moved(box: Box, origin: Point) -> Box:
     return box[0] - origin[0], box[1] - origin[1], box[2] - origin[0], box[3] - origin[1]
-
-
-def _area(box: Box) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from pixeljev_core.contract import Box, BoxFormat, Candidate, Request
+from pixeljev_core.contract import Box, BoxFormat, Candidate, Decision, Request
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.images import Picture, load_image
 from pixeljev_core.language.prompt import LETTERS
@@ -25,6 +25,8 @@ class Task:
     route: Route
     decoys: tuple[Candidate, ...] = ()
     """Elements that exist but cannot be acted on. One that fits best makes the target absent."""
+    may_be_hidden: frozenset[str | int] = frozenset()
+    """Elements that count only if they can be seen where the snapshot puts them."""
 
     @property
     def instruction(self) -> str:
@@ -35,8 +37,11 @@ class Task:
         rows = [list(vars(candidate).values()) for candidate in self.candidates]
         return hashlib.sha256(json.dumps([self.instruction, rows]).encode()).hexdigest()
 
+    def ranked_by(self, decision: Decision) -> list[Candidate]:
+        return sorted(self.candidates, key=lambda candidate: -decision.probabilities[candidate.id])
 
-def prepare(request: Request, on_screen: bool = False, decoys: tuple[Candidate, ...] = ()) -> Task:
+
+def prepare(request: Request, on_screen: bool = False) -> Task:
     picture = None if request.image is None else load_image(request.image)
     candidates = [
         _in_pixels(candidate, index, request, picture)
@@ -45,7 +50,7 @@ def prepare(request: Request, on_screen: bool = False, decoys: tuple[Candidate, 
     if request.method != "letters":
         candidates.sort(key=_content)
     route = _route(request, on_screen or any(c.box or c.role for c in candidates))
-    return Task(request, picture, tuple(candidates), route, decoys)
+    return Task(request, picture, tuple(candidates), route)
 
 
 def corners(box: Box, box_format: BoxFormat) -> Box:

@@ -4,6 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
+import torch
 from hypothesis import settings
 from pixeljev_integrations.cli.deciding import DEMO
 
@@ -13,6 +14,8 @@ from tests.pictures import shapes
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+x86_only = pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="needs an x86 CPU")
 
 
 @pytest.fixture(scope="session")

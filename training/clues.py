@@ -37,10 +37,10 @@ START = {
     "exact": 8, "near": 10, "headed": 3, "row": 3, "caption": 10, "ruled_out": -12, "field": 5,
     "meaning": 11, "keyword": 2, "icon": 16, "named_icon": 6, "photo": 9, "unread": 4,
     "is_bare": 2, "is_icon": 0, "is_quoted_icon": 0, "is_goal_icon": 0, "is_photo": 0,
-    "is_unread": 0,
+    "is_unread": 0, "is_hidden": -4,
 }  # fmt: skip
 # The data has too few look-alikes and blanks to fit these, and a wrong label would weaken them.
-FIXED = {"exact", "ruled_out", "is_bare"}
+FIXED = {"exact", "ruled_out", "is_bare", "is_hidden"}
 LEAST_THRESHOLD = 0.9
 
 

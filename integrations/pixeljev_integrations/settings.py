@@ -1,15 +1,18 @@
 """The PIXELJEV_* environment variables."""
 
 import os
+from typing import Any
 
 from pixeljev_core import Engine
 
 
 def engine_from_environment() -> Engine:
-    return Engine(
-        *(os.getenv(f"PIXELJEV_{name}") or None for name in ("MODEL", "PROFILE", "DEVICE"))
-    )
+    names = ("model", "profile", "device", "precision")
+    options: dict[str, Any] = {
+        name: os.getenv(f"PIXELJEV_{name.upper()}") or None for name in names
+    }
+    return Engine(**options)
 
 
-def hosts_from_environment() -> tuple[str, ...]:
-    return tuple(os.getenv("PIXELJEV_ALLOW_HOSTS", "").replace(",", " ").split())
+def allowed_hosts(given: list[str] | None = None) -> tuple[str, ...]:
+    return (*(given or ()), *os.getenv("PIXELJEV_ALLOW_HOSTS", "").replace(",", " ").split())

@@ -10,7 +10,7 @@ from transformers import AutoModel
 
 from pixeljev_core.runtime.buckets import bucket, in_buckets
 from pixeljev_core.runtime.cache import Cache
-from pixeljev_core.runtime.hardware import best_dtype, load_model
+from pixeljev_core.runtime.hardware import Hardware, load_model
 from pixeljev_core.runtime.hub import Checkpoint
 from pixeljev_core.runtime.kernels import pack
 
@@ -20,9 +20,9 @@ _BATCH_TOKENS = 64
 
 
 class SentenceEncoder:
-    def __init__(self, source: Checkpoint, device: torch.device) -> None:
-        self.source, self._device = source, device
-        self._model = load_model(AutoModel, source, device, best_dtype(device), tuned=False)
+    def __init__(self, source: Checkpoint, hardware: Hardware) -> None:
+        self.source, self._device = source, hardware.device
+        self._model = load_model(AutoModel, source, hardware, tuned=False)
         pack(self._model)
         self._tokenizer = Tokenizer.from_file(str(source.folder / "tokenizer.json"))
         self._tokenizer.no_padding()

@@ -10,7 +10,7 @@ from pixeljev_core.encoders.sentences import Vectors, unit_rows
 from pixeljev_core.images import Picture
 from pixeljev_core.runtime.buckets import in_buckets
 from pixeljev_core.runtime.cache import Cache
-from pixeljev_core.runtime.hardware import batch_size, best_dtype, load_model
+from pixeljev_core.runtime.hardware import Hardware, load_model
 from pixeljev_core.runtime.hub import Checkpoint
 from pixeljev_core.runtime.kernels import pack
 
@@ -18,9 +18,9 @@ _SIDE, _TOKENS = 224, 64
 
 
 class Siglip:
-    def __init__(self, source: Checkpoint, device: torch.device) -> None:
-        self.source, self._device, self._batch = source, device, batch_size(device)
-        self._model = load_model(AutoModel, source, device, best_dtype(device))
+    def __init__(self, source: Checkpoint, hardware: Hardware) -> None:
+        self.source, self._device, self._batch = source, hardware.device, hardware.batch_size
+        self._model = load_model(AutoModel, source, hardware)
         pack(self._model)
         self._tokenizer = AutoTokenizer.from_pretrained(
             source.folder, config=self._model.config, split_special_tokens=True

@@ -4,7 +4,8 @@ import hashlib
 import json
 import random
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,12 @@ from torch import Tensor
 
 from pixeljev_core.cases import Case
 from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.fitting.lessons import CASES_A_STEP, Example, epoch_of
 from pixeljev_core.fitting.splits import Splits
-from pixeljev_core.language.model import LanguageModel
-from pixeljev_core.language.question import Question
+from pixeljev_core.language.backbone import Backbone, Head
+from pixeljev_core.language.families import GENERIC
 from pixeljev_core.profile import ADAPTER_FOLDER
-from pixeljev_core.progress import tracked
+from pixeljev_core.progress import in_chunks, tracked
 from pixeljev_core.scorers.letters import question_for
 from pixeljev_core.task import prepare
 
@@ -28,17 +30,10 @@ PROJECTIONS = (
     *("q_proj", "k_proj", "v_proj", "o_proj"),
     *("in_proj_qkv", "in_proj_z", "in_proj_b", "in_proj_a", "out_proj"),
 )
-EPOCHS, LEARNING_RATE, BATCH = 3, 1e-4, 4
+EPOCHS, LEARNING_RATE = 3, 1e-4
 STATE_FILE = "training.safetensors"
 _SAVE_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Example:
-    question: Question
-    """Without its picture, which `head` stands for."""
-    head: tuple[Tensor, Tensor] | None
-    answer: int
+_TOKENS_A_PASS = 768
 
 
 def with_adapter(model: Any) -> Any:
@@ -54,16 +49,17 @@ def with_adapter(model: Any) -> Any:
     )
 
 
-def fit_lora(language: LanguageModel, splits: Splits, folder: Path, seed: int) -> None:
+def fit_lora(language: Backbone, splits: Splits, folder: Path, seed: int) -> None:
     """Train and save an adapter. A run that was stopped goes on from its state in `folder`."""
-    if not language.family.image_end:
+    if language.family is GENERIC:
         raise InvalidRequest("model: LoRA needs a Qwen3.5 or SmolVLM backbone; fit a probe instead")
-    heads: dict[str, tuple[Tensor, Tensor]] = {}
+    heads: dict[str, Head] = {}
     fit, development = (
         _examples(language, cases, heads) for cases in (splits.fit, splits.development)
     )
     identity = [
         language.source.revision,
+        language.precision,
         seed,
         list(heads),
         [(e.question, e.answer) for e in fit + development],
@@ -72,18 +68,15 @@ def fit_lora(language: LanguageModel, splits: Splits, folder: Path, seed: int) -
     adapted = with_adapter(language.model)
     run = _Run(adapted, folder / STATE_FILE, hashlib.sha256(repr(identity).encode()).hexdigest())
 
-    steps = -(-len(fit) // BATCH)
-    for step in tracked(range(run.step, EPOCHS * steps), "Training"):
-        epoch, place = divmod(step, steps)
-        order = random.Random(f"{seed} {epoch}").sample(fit, len(fit))
-        rng = random.Random(f"{seed} step {step}")
-        torch.manual_seed(rng.getrandbits(32))
+    epochs = [epoch_of(fit, random.Random(f"{seed} {n}"), n == 0) for n in range(EPOCHS)]
+    steps = [(step, step is epoch[-1]) for epoch in epochs for step in epoch]
+    for step, ends_epoch in tracked(steps[run.step :], "Training"):
+        torch.manual_seed(random.Random(f"{seed} step {run.step}").getrandbits(32))
         adapted.train()
-        for example in order[place * BATCH : (place + 1) * BATCH]:
-            example = _permuted(example, rng)
-            (-_log_probabilities(language, example)[example.answer] / BATCH).backward()
+        for right, _ in _judged(language, step):
+            (-right.sum() / CASES_A_STEP).backward()
         run.advance()
-        if place == steps - 1:
+        if ends_epoch:
             adapted.eval()
             run.keep_if_best(_rating(language, development))
         run.save_now_and_then()
@@ -94,65 +87,52 @@ def fit_lora(language: LanguageModel, splits: Splits, folder: Path, seed: int) -
     (folder / ADAPTER_FOLDER / "README.md").unlink(missing_ok=True)
 
 
-def _examples(
-    language: LanguageModel, cases: list[Case], heads: dict[str, tuple[Tensor, Tensor]]
-) -> list[Example]:
+def _examples(language: Backbone, cases: list[Case], heads: dict[str, Head]) -> list[Example]:
     """The vision tower is frozen, so each image is encoded once, into `heads`."""
     examples = []
     for case in tracked([case for case in cases if case.answer is not None], "Encoding images"):
         task = prepare(case.asked_by("letters"))
         question, head = question_for(task), None
+        language.write(question)  # refuses one that is too long
         if picture := task.picture:
             if picture.sha256 not in heads:
                 with torch.no_grad():
-                    encoded = language.embed(picture, language.split(language.write(question))[0])
-                heads[picture.sha256] = encoded[0].cpu(), encoded[1].cpu()
+                    heads[picture.sha256] = language.head(picture).to("cpu")
             head = heads[picture.sha256]
         answer = [candidate.id for candidate in task.candidates].index(case.answer)  # type: ignore[arg-type]
-        examples.append(Example(replace(question, picture=None), head, answer))
+        examples.append(Example(head, task.instruction, tuple(question.options), answer))
     if not examples:
         raise InvalidRequest("data: has too few cases with an answer to train on; add more")
     return examples
 
 
-def _permuted(example: Example, rng: random.Random) -> Example:
-    options = example.question.options
-    order = rng.sample(range(len(options)), len(options))
-    question = replace(example.question, options=[options[index] for index in order])
-    return Example(question, example.head, order.index(example.answer))
-
-
-def _log_probabilities(language: LanguageModel, example: Example) -> Tensor:
-    """The paper's equation 2, with gradients."""
-    model, question = language.model, example.question
-    prompt = language.prompter.write(
-        question.instruction, question.options, example.head is not None
-    )
-    ids = torch.tensor([language.split(prompt)[1]], device=language.device)
-    embeddings, positions = (
-        model.get_input_embeddings()(ids),
-        torch.arange(ids.shape[1]).to(ids)[None],
-    )
-    if example.head:
-        head, head_positions = (tensor.to(language.device) for tensor in example.head)
-        positions = (positions + head_positions.max() + 1).expand(*head_positions.shape[:-1], -1)
-        embeddings, positions = (
-            torch.cat([head, embeddings], 1),
-            torch.cat([head_positions, positions], -1),
-        )
-    hidden = model.get_decoder()(inputs_embeds=embeddings, position_ids=positions, use_cache=False)[
-        0
-    ]
-    letters = model.get_output_embeddings().weight[language.prompter.slots[: len(question.options)]]
-    logits: Tensor = letters.float() @ hidden[0, -1].float()
-    return logits.log_softmax(-1)
+def _judged(language: Backbone, examples: list[Example]) -> Iterator[tuple[Tensor, Tensor]]:
+    """Batch by batch: each answer's log-probability by the paper's equation 2, and if it led."""
+    model, rows = language.model, []
+    for example in examples:
+        prompt = language.prompter.write(*example.question, with_image=bool(example.head))
+        ids = torch.tensor([language.tail(prompt, bool(example.head))], device=language.device)
+        rows.append((example, *language.joined(example.head and example.head.to(ids.device), ids)))
+    letters = model.get_output_embeddings().weight[language.prompter.slots].float()
+    for (shape, count), alike in groupby(rows, lambda row: (row[2].shape, len(row[0].options))):
+        while batch := list(islice(alike, max(1, _TOKENS_A_PASS // shape[-1]))):
+            cases, embeddings, positions = zip(*batch, strict=True)
+            hidden = model.get_decoder()(
+                inputs_embeds=torch.cat(embeddings),
+                position_ids=torch.cat(positions, -2),
+                use_cache=False,
+            ).last_hidden_state
+            shares = (hidden[:, -1].float() @ letters[:count].T).log_softmax(-1)
+            right = shares[range(len(cases)), [case.answer for case in cases]]
+            yield right, right == shares.amax(-1)
 
 
 @torch.no_grad()
-def _rating(language: LanguageModel, examples: list[Example]) -> list[float]:
+def _rating(language: Backbone, examples: list[Example]) -> list[float]:
     """Higher is better: the right answers, and then the log-likelihood."""
-    rows = [(_log_probabilities(language, e), e.answer) for e in tracked(examples, "Checking")]
-    return [sum(int(row.argmax()) == a for row, a in rows), sum(float(row[a]) for row, a in rows)]
+    parts = [p for chunk in in_chunks(examples, "Checking", 8) for p in _judged(language, chunk)]
+    right, led = map(torch.cat, zip(*parts, strict=True))
+    return [int(led.sum()), float(right.sum())]
 
 
 class _Run:

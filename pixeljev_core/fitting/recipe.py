@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from pixeljev_core.cases import Case, read_cases
-from pixeljev_core.contract import Method
+from pixeljev_core.contract import Method, Precision
 from pixeljev_core.engine import Engine
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.evaluation.metrics import Summary, summarise
@@ -55,6 +55,7 @@ def fit(
     instruction: str | None = None,
     model: str | None = None,
     device: str | None = None,
+    precision: Precision | None = None,
     seed: int = 7,
     overwrite: bool = False,
 ) -> Fitted:
@@ -74,14 +75,14 @@ def fit(
 
     compared = _CHANGED_BY.get(adaptation, method)
     held_out = splits.development[:_MOST_COMPARED]
-    engine = Engine(model, device=device)
+    engine = Engine(model, None, device, precision)
     before = summarise(record_cases(engine, held_out, compared))
 
     draft = out.with_name(f".{out.name}.unfinished")
     draft.mkdir(parents=True, exist_ok=True)
     settings = _adapt(engine, adaptation, splits, draft, data.is_dir(), seed)
     write_settings(draft, settings)
-    engine = Engine(model, draft, device)
+    engine = Engine(model, draft, device, precision)
     methods: set[Method] = {method, "letters"} if adaptation == "lora" else {method}
     mixes, notes = _calibrate(engine, splits.calibration, sorted(methods), error_rate)
     clues = None
@@ -132,9 +133,10 @@ def _adapt(
         return Settings(models=models.pins(), probe=probe)
     if adaptation == "lora":
         from pixeljev_core.fitting.lora import fit_lora
-        from pixeljev_core.language.model import LanguageModel
+        from pixeljev_core.language.backbone import Backbone
 
-        fit_lora(LanguageModel(models.locate("language"), models.device), splits, draft, seed)
+        backbone = Backbone(models.locate("language"), models.hardware, training=True)
+        fit_lora(backbone, splits, draft, seed)
         most = max(len(case.request.candidates) for case in splits.fit)
         return Settings(models=models.pins(), adapter_reads=most)
     return Settings(models={})

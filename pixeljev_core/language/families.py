@@ -14,8 +14,6 @@ class Family:
     """Typed for the model, so that its next token is the letter."""
     image_options: dict[str, Any] = field(default_factory=dict)
     """For the image processor, to hold it to the pixel budget."""
-    image_end: str | None = None
-    """Ends the image in the chat template. Where it is known, questions share the image's work."""
     pixels_per_token: int | None = None
     reads: int = 8
     """How many options the model compares reliably. `auto` shortlists longer lists."""
@@ -27,7 +25,6 @@ FAMILIES = (
         "qwen3.5",
         ("qwen3_5",),
         image_options={"size": {"shortest_edge": 65_536, "longest_edge": PIXEL_BUDGET}},
-        image_end="<|vision_end|>",
         pixels_per_token=32 * 32,
         reads=52,
         multilingual=True,
@@ -37,7 +34,6 @@ FAMILIES = (
         ("idefics3", "smolvlm"),
         answer_prefix=" Answer:",
         image_options={"do_image_splitting": False, "size": {"longest_edge": 512}},
-        image_end="<image>",
         reads=5,
     ),
 )

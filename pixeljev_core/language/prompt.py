@@ -11,6 +11,9 @@ from pixeljev_core.language.families import Family
 VERSION = 1
 LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
+OPENING = "Question:"
+"""Up to here, every prompt about an image is the same."""
+
 _QUESTION = "\x00"
 
 
@@ -21,6 +24,7 @@ class Prompter:
             with_image: _frame(processor, with_image) + family.answer_prefix
             for with_image in (True, False)
         }
+        self.head = self._frames[True].partition(_QUESTION)[0] + OPENING
         controls = [token for token in self.tokenizer.get_added_vocab() if len(token.strip()) > 2]
         self._controls = re.compile("|".join(map(re.escape, controls)) or "(?!)")
         self.slots = self._find_slots()
@@ -31,7 +35,7 @@ class Prompter:
             for letter, option in zip(LETTERS, options, strict=False)
         )
         question = (
-            f"Question: {instruction.strip()}\nChoices:\n{''.join(lines)}Answer with the letter."
+            f"{OPENING} {instruction.strip()}\nChoices:\n{''.join(lines)}Answer with the letter."
         )
         # A zero-width space keeps a control token that a user typed from being read as one.
         question = self._controls.sub(lambda found: f"{found[0][0]}\u200b{found[0][1:]}", question)

@@ -1,17 +1,51 @@
 """Chooses the device and the precision, and loads a transformers model onto them."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 import transformers
 
+from pixeljev_core.contract import Precision
 from pixeljev_core.errors import PixelJevError
 from pixeljev_core.runtime.hub import Checkpoint
-from pixeljev_core.runtime.kernels import ATTENTION
+from pixeljev_core.runtime.kernels import ATTENTION, is_x86
 from pixeljev_core.runtime.turns import checkpoint
 
 
-def pick_device(name: str | None) -> torch.device:
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    dtype: torch.dtype
+    int8: bool = False
+    """Whether most of the language model's layers run in integers."""
+
+    @property
+    def float_name(self) -> str:
+        return str(self.dtype).removeprefix("torch.")
+
+    @property
+    def precision(self) -> str:
+        return "int8" if self.int8 else self.float_name
+
+    @property
+    def batch_size(self) -> int:
+        """One image fills a CPU, and alone it gets the same result whatever else is asked."""
+        return 1 if self.device.type == "cpu" else 32
+
+
+def pick_hardware(name: str | None, precision: Precision | None, bears_int8: bool) -> Hardware:
+    """Unasked, int8 is only for a language model that is known to bear it."""
+    device = _pick_device(name)
+    if precision == "int8" and not is_x86(device):
+        raise PixelJevError("precision: int8 needs an x86 CPU")
+    if precision == "bfloat16" or (precision is None and _has_bfloat16(device)):
+        return Hardware(device, torch.bfloat16)
+    in_integers = precision == "int8" or (precision is None and bears_int8 and is_x86(device))
+    return Hardware(device, torch.float32, in_integers)
+
+
+def _pick_device(name: str | None) -> torch.device:
     best = torch.accelerator.current_accelerator(check_available=True)
     if name is None:
         return best or torch.device("cpu")
@@ -24,34 +58,29 @@ def pick_device(name: str | None) -> torch.device:
     return device
 
 
-def best_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 only where the hardware has it: emulated, it is slower than float32."""
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware, that is: emulated, it is slower than float32."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    elif device.type == "mps":
-        native = torch.backends.mps.is_macos_or_newer(14, 0)
-    else:
-        capabilities = torch.cpu.get_capabilities()
-        native = device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
-    return torch.bfloat16 if native else torch.float32
-
-
-def batch_size(device: torch.device) -> int:
-    """One image fills a CPU, and alone it gets the same result whatever else is asked."""
-    return 1 if device.type == "cpu" else 32
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if device.type == "mps":
+        return torch.backends.mps.is_macos_or_newer(14, 0)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def load_model(
-    kind: Any, source: Checkpoint, device: torch.device, dtype: torch.dtype, tuned: bool = True
+    kind: Any, source: Checkpoint, hardware: Hardware, tuned: bool = True, as_stored: bool = False
 ) -> Any:
     """`kind` is a transformers class. `tuned` asks for our attention, where the device gains."""
     transformers.logging.disable_progress_bar()
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
-    attention = ATTENTION if tuned and device.type == "cpu" else None
+    attention = ATTENTION if tuned and hardware.device.type == "cpu" else None
     try:
         model, report = kind.from_pretrained(
-            source.folder, dtype=dtype, attn_implementation=attention, output_loading_info=True
+            source.folder,
+            dtype="auto" if as_stored else hardware.dtype,
+            attn_implementation=attention,
+            output_loading_info=True,
         )
     except Exception as error:  # A damaged or foreign folder fails in many libraries' ways.
         raise PixelJevError(f"could not load the model {source.name}: {error}") from error
@@ -63,4 +92,4 @@ def load_model(
         if isinstance(stack, torch.nn.ModuleList):
             for layer in stack[::4]:
                 layer.register_forward_pre_hook(lambda *_: checkpoint())
-    return model.to(device).eval().requires_grad_(False)
+    return model.to(hardware.device).eval().requires_grad_(False)

@@ -1,5 +1,6 @@
 """Faster CPU forms of attention and of linear layers, which fit any transformers model."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -73,21 +74,42 @@ class WeightsFirstLinear(nn.Module):
 class InPlaceGelu(nn.Module):
     """A new tensor of this size would cost more in page faults than in arithmetic."""
 
+    def __init__(self, approximate: str) -> None:
+        super().__init__()
+        self.approximate = approximate
+
     def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = torch.ops.aten.gelu_(inputs, approximate="tanh")
+        outputs: Tensor = torch.ops.aten.gelu_(inputs, approximate=self.approximate)
         return outputs
+
+
+def swap_layers(part: nn.Module, better: Callable[[nn.Module], nn.Module]) -> None:
+    for name, child in list(part.named_children()):
+        swap_layers(child, better)
+        setattr(part, name, better(child))
 
 
 def pack(model: nn.Module) -> None:
     """Swap in the faster layers throughout a model's stacks, if it runs on an x86 CPU."""
     weight = next(model.parameters())
-    if weight.device.type != "cpu" or not torch.backends.mkl.is_available():
+    if not is_x86(weight.device):
         return
-    faster = PackedLinear if weight.dtype == torch.bfloat16 else WeightsFirstLinear
-    stacks = [stack for stack in model.modules() if isinstance(stack, nn.ModuleList)]
-    for parent in [parent for stack in stacks for parent in stack.modules() if parent._modules]:
-        for name, child in list(parent.named_children()):
-            if type(child) is nn.Linear:
-                setattr(parent, name, faster(child))
-            elif type(child) is GELUTanh:
-                setattr(parent, name, InPlaceGelu())
+    linear = PackedLinear if weight.dtype == torch.bfloat16 else WeightsFirstLinear
+
+    def faster(layer: nn.Module) -> nn.Module:
+        if type(layer) is nn.Linear:
+            return linear(layer)
+        return InPlaceGelu("tanh") if type(layer) is GELUTanh else layer
+
+    for stack in [stack for stack in model.modules() if isinstance(stack, nn.ModuleList)]:
+        swap_layers(stack, faster)
+        # A vision tower's patches arrive transposed, and every sum would keep them so.
+        stack[0].register_forward_pre_hook(_contiguous)
+
+
+def _contiguous(_: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    return (inputs[0].contiguous(), *inputs[1:]) if inputs else inputs
+
+
+def is_x86(device: torch.device) -> bool:
+    return device.type == "cpu" and bool(torch.backends.mkl.is_available())

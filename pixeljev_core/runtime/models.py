@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
+from pixeljev_core.contract import Precision
+from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.runtime.hub import Checkpoint, Pin, locate
 
 if TYPE_CHECKING:
-    import torch
-
     from pixeljev_core.encoders.features import FeatureEncoder
     from pixeljev_core.encoders.glyphs import GlyphEncoder
     from pixeljev_core.encoders.reader import Reader
     from pixeljev_core.encoders.sentences import SentenceEncoder
     from pixeljev_core.encoders.siglip import Siglip
     from pixeljev_core.language.model import LanguageModel
+    from pixeljev_core.runtime.hardware import Hardware
 
-GPU_LANGUAGE_MODEL = "Qwen/Qwen3.5-2B"
-CPU_LANGUAGE_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
+GPU_LANGUAGE_MODEL = Pin("Qwen/Qwen3.5-2B")
+CPU_LANGUAGE_MODEL = Pin("HuggingFaceTB/SmolVLM-500M-Instruct")
 ENCODERS = {
     "english": Pin("sentence-transformers/all-MiniLM-L12-v2"),
     "multilingual": Pin("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
@@ -53,16 +55,22 @@ class Models:
         self,
         chosen: Mapping[str, Pin] | None = None,
         device: str | None = None,
+        precision: Precision | None = None,
         adapter: Callable[[], Path] | None = None,
     ) -> None:
         """`chosen` replaces the default model of a role: "language", or a key of `ENCODERS`."""
-        self.chosen, self._device, self._adapter = dict(chosen or {}), device, adapter
+        if precision not in (None, *get_args(Precision)):
+            raise InvalidRequest('precision: must be "float32", "bfloat16" or "int8"')
+        self.chosen, self._adapter = dict(chosen or {}), adapter
+        self._device, self._precision = device, precision
         self.loaded: dict[str, Any] = {}
         self._located: dict[str, Checkpoint] = {}
 
     def locate(self, role: str) -> Checkpoint:
         pin = self.chosen.get(role) or ENCODERS.get(role)
-        pin = pin or Pin(CPU_LANGUAGE_MODEL if self.device.type == "cpu" else GPU_LANGUAGE_MODEL)
+        pin = pin or (
+            CPU_LANGUAGE_MODEL if self.hardware.device.type == "cpu" else GPU_LANGUAGE_MODEL
+        )
         self._located[role] = locate(pin)
         return self._located[role]
 
@@ -78,43 +86,39 @@ class Models:
     def unload(self) -> None:
         self.loaded.clear()
         self._located.clear()
+        gc.collect()
 
     @property
     @_once
-    def device(self) -> torch.device:
-        from pixeljev_core.runtime.hardware import pick_device
+    def hardware(self) -> Hardware:
+        from pixeljev_core.runtime.hardware import pick_hardware
 
-        return pick_device(self._device)
-
-    @property
-    @_once
-    def precision(self) -> str:
-        from pixeljev_core.runtime.hardware import best_dtype
-
-        return str(best_dtype(self.device)).removeprefix("torch.")
+        is_measured = (
+            self.chosen.get("language", CPU_LANGUAGE_MODEL).name == CPU_LANGUAGE_MODEL.name
+        )
+        return pick_hardware(self._device, self._precision, bears_int8=is_measured)
 
     @property
     @_once
     def language(self) -> LanguageModel:
         from pixeljev_core.language.model import LanguageModel
 
-        model = LanguageModel(self.locate("language"), self.device)
-        model.prepare_to_serve(self._adapter() if self._adapter else None)
-        return model
+        adapter = self._adapter() if self._adapter else None
+        return LanguageModel(self.locate("language"), self.hardware, adapter)
 
     @property
     @_once
     def siglip(self) -> Siglip:
         from pixeljev_core.encoders.siglip import Siglip
 
-        return Siglip(self.locate("siglip"), self.device)
+        return Siglip(self.locate("siglip"), self.hardware)
 
     @property
     @_once
     def dinov2(self) -> FeatureEncoder:
         from pixeljev_core.encoders.features import FeatureEncoder
 
-        return FeatureEncoder(self.locate("dinov2"), self.device)
+        return FeatureEncoder(self.locate("dinov2"), self.hardware)
 
     @property
     @_once
@@ -122,7 +126,7 @@ class Models:
         from pixeljev_core.encoders.sentences import SentenceEncoder
 
         return {
-            role: SentenceEncoder(self.locate(role), self.device)
+            role: SentenceEncoder(self.locate(role), self.hardware)
             for role in ("english", "multilingual")
         }
 
@@ -131,11 +135,11 @@ class Models:
     def reader(self) -> Reader:
         from pixeljev_core.encoders.reader import Reader
 
-        return Reader(self.device)
+        return Reader(self.hardware.device)
 
     @property
     @_once
     def glyphs(self) -> GlyphEncoder:
         from pixeljev_core.encoders.glyphs import GlyphEncoder
 
-        return GlyphEncoder(self.device)
+        return GlyphEncoder(self.hardware.device)

@@ -22,6 +22,7 @@ Clues = dict[str, Scores]
 
 _NAMED = 0.8
 _MOST_KEYWORDS = 16
+_HIDDEN = "the best element seems to be covered, or scrolled out of sight"
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Detective:
         if not any(wording.exact >= _NAMED and not wording.place_words for wording in wordings):
             wordings = self._in_context(task, query, elements, groups)
         clues, doubts = _word_clues(query, elements, groups, wordings), [w.doubt for w in wordings]
+        hidden = [e.candidate.id in task.may_be_hidden and e.is_out_of_sight for e in elements]
+        clues["is_hidden"] = _flags(hidden)
+        doubts = [_HIDDEN if flag else doubt for flag, doubt in zip(hidden, doubts, strict=True)]
         used = {}
         if any(candidate.box for candidate in task.candidates):
             used["pixeljev/reader"] = self._models.reader.revision

@@ -13,7 +13,7 @@ from pixeljev_core.images import Picture
 from pixeljev_core.runtime.cache import Cache, content_key
 from pixeljev_core.runtime.models import Models
 from pixeljev_core.screen.ink import Pixels, glyph_image, ink, shrunk
-from pixeljev_core.screen.words import words
+from pixeljev_core.screen.words import likeness, words
 
 if TYPE_CHECKING:
     from pixeljev_core.encoders.reader import Line
@@ -66,6 +66,16 @@ class Seen:
         if self.candidate.role:
             return _KIND_OF_ROLE.get(self.candidate.role.lower())
         return "field" if self.look.is_field else None
+
+    @property
+    def is_out_of_sight(self) -> bool:
+        """Its place on the screen is blank, or says something other than its name."""
+        look = self.look
+        shown = [word for line in look.lines for word in words(line) if len(word) > 2]
+        if not shown:
+            return not (look.lines or look.is_photo or look.is_unread) and look.glyph is None
+        name = words(self.label)
+        return all(map(str.isascii, name)) and not any(likeness(w, name, True) for w in shown)
 
     @property
     def is_picture(self) -> bool:

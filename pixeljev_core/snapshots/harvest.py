@@ -16,13 +16,12 @@ _UNITS = frozenset({"row", "listitem", "article", "Cell", "tr", "li"})
 _LABELLED_AFTER = frozenset({"checkbox", "radio", "switch", "CheckBox", "RadioButton"})
 
 
-def harvest(root: Node) -> list[tuple[Candidate, str | None]]:
-    """Each actionable element, and why it is left out if it is."""
+def harvest(root: Node) -> dict[Node, Candidate]:
     tree = _Tree(root)
     own_ids = Counter(node.id for node in tree.labels)
     seen: Counter[tuple[str, str]] = Counter()
     made: Counter[str] = Counter()
-    found = []
+    found = {}
     for node, label in tree.labels.items():
         context = tree.context(node)
         name = node.id
@@ -38,14 +37,15 @@ def harvest(root: Node) -> list[tuple[Candidate, str | None]]:
             context += [*ORDINALS[seen[node.role, label] :][:1]]
             seen[node.role, label] += 1
             context += ["last"] * (seen[node.role, label] == twins)
-        candidate = Candidate(
+        found[node] = Candidate(
             id=name,
             description=label or None,
             box=node.box,
             role=node.role or "element",
             context="\n".join(context)[: limits.TEXT_CHARACTERS] or None,
         )
-        found.append((candidate, "nested" if node in tree.wrappers else node.left_out))
+    for node in tree.wrappers:
+        node.left_out = "nested"
     return found
 
 

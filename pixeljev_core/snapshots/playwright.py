@@ -16,9 +16,7 @@ from pixeljev_core.snapshots.tree import (
     Point,
     Size,
     Snapshot,
-    centre,
     check_depth,
-    contains,
     overlap,
 )
 
@@ -52,15 +50,6 @@ def from_json(entries: list[Any]) -> Snapshot:
     if not any(node.id for node in nodes):
         for node in nodes:  # Without refs this is not the "ai" mode, and ids are made up later.
             node.actionable = node.role in CONTROLS
-    for dialog in (node for node in nodes if node.role in ("dialog", "alertdialog") and node.box):
-        for node in nodes[: nodes.index(dialog)]:
-            if (
-                node.actionable
-                and node.box
-                and dialog.box
-                and contains(dialog.box, centre(node.box))
-            ):
-                node.left_out = node.left_out or (None if dialog in node.walk() else "covered")
     return Snapshot(root, partial(_scale, root), partial(_origin, root))
 
 

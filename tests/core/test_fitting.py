@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -15,9 +16,11 @@ from pixeljev_core import Engine, InvalidRequest, PixelJevError
 from pixeljev_core.cases import read_cases
 from pixeljev_core.fitting import fit, lora
 from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, outcomes
+from pixeljev_core.fitting.lessons import Example, epoch_of
 from pixeljev_core.fitting.splits import PAPER_SHARES, Splits, split
-from pixeljev_core.language.model import LanguageModel
+from pixeljev_core.language.backbone import Backbone
 from pixeljev_core.mixing import Mix, softmax
+from pixeljev_core.runtime.hardware import Hardware
 from pixeljev_core.runtime.hub import Pin, locate
 from pixeljev_core.scorers import Evidence
 from tests.pictures import noise, shapes
@@ -161,7 +164,9 @@ def test_lora_touches_only_the_adapter_and_resumes_exactly(
 
     def train(folder):
         folder.mkdir(exist_ok=True)
-        language = LanguageModel(locate(Pin(str(tiny_qwen))), torch.device("cpu"), torch.float32)
+        language = Backbone(
+            locate(Pin(str(tiny_qwen))), Hardware(torch.device("cpu"), torch.float32)
+        )
         frozen = [(weight, weight.clone()) for weight in language.model.parameters()]
         encodings = []
         language.model.model.visual.register_forward_hook(lambda *_: encodings.append(1))
@@ -216,3 +221,22 @@ def test_a_lora_profile_is_merged_and_serves_only_its_backbone(
     ):
         with pytest.raises(PixelJevError, match="was fitted on"):
             Engine(other, result.folder)
+
+
+@given(st.lists(st.tuples(st.sampled_from("pq"), st.integers(0, 7)), min_size=1), st.booleans())
+def test_an_epoch_shows_each_example_once_with_its_own_answer(cases, is_first):
+    examples = [
+        Example(n, text, tuple("abcdefgh"), answer) for n, (text, answer) in enumerate(cases)
+    ]
+    steps = epoch_of(examples, random.Random(0), is_first)
+    shown = sorted((e.head, e.options[e.answer]) for step in steps for e in step)
+    assert shown == [(e.head, e.options[e.answer]) for e in examples]
+    assert all(0 < len(step) <= 5 for step in steps)
+    assert all(len(e.options) >= (2 if is_first else 8) for step in steps for e in step)
+
+
+def test_classes_are_shown_against_each_other_in_one_order():
+    examples = [Example(None, "?", tuple("abcdefghij"), n % 10) for n in range(40)]
+    steps = epoch_of(examples, random.Random(0), is_first=True)
+    assert all(sorted(e.answer for e in step) == [0, 1, 2, 3, 4] for step in steps)
+    assert len({e.options for step in steps for e in step}) == len(steps) == 8

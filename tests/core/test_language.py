@@ -2,18 +2,24 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from torch.fx.experimental.proxy_tensor import make_fx
 from transformers import AutoModelForImageTextToText
 
 from pixeljev_core import Engine, InvalidRequest, PixelJevError
 from pixeljev_core.images import load_image
 from pixeljev_core.language import families
+from pixeljev_core.language.backbone import Backbone, Head
 from pixeljev_core.language.model import LanguageModel
+from pixeljev_core.language.passes import OnePass, Prefix
 from pixeljev_core.language.prompt import Prompter
 from pixeljev_core.language.question import Question
+from pixeljev_core.runtime.graphs import Graphed
+from pixeljev_core.runtime.hardware import Hardware
 from pixeljev_core.runtime.hub import Pin, locate
-from pixeljev_core.runtime.kernels import PackedLinear, WeightsFirstLinear, attention
+from tests.conftest import x86_only
 from tests.pictures import noise
 
+SMALL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 WIDE, TALL = load_image(noise(1, (500, 200))), load_image(noise(2, (200, 700)))
 QUESTIONS = [
     Question(WIDE, "Which?", ["a", "b"]),
@@ -25,9 +31,7 @@ QUESTIONS = [
 
 
 def in_float32(name):
-    model = LanguageModel(locate(Pin(str(name))), torch.device("cpu"), torch.float32)
-    model.prepare_to_serve()
-    return model
+    return LanguageModel(locate(Pin(str(name))), Hardware(torch.device("cpu"), torch.float32))
 
 
 @pytest.fixture(scope="module")
@@ -72,16 +76,58 @@ def test_a_shared_image_gives_what_constrained_generation_gives(qwen):
 def test_the_tiny_model_is_able_to_fail_that_test(qwen):
     one, other = qwen.read(QUESTIONS[:2])
     assert np.abs(one - other).max() > 0.01
-    head, tail = qwen.split(qwen.write(QUESTIONS[0]))
+    tail = qwen.tail(qwen.write(QUESTIONS[0]), after_head=True)
     with torch.inference_mode():
-        prefix = qwen._prefill(WIDE, head)
-        by_token = type(prefix)(prefix.state, qwen.embed(WIDE, head)[0].shape[1])
-        right, wrong = (qwen._continue(each, [tail]) for each in (prefix, by_token))
+        prefix = qwen.ask.prefill(WIDE)
+        by_token = Prefix(prefix.state, qwen.head(WIDE).embeddings.shape[1])
+        right, wrong = (qwen.ask.resume(each, [tail], len(tail)) for each in (prefix, by_token))
     assert (right - wrong).abs().max() > 0.01
 
 
+class Traced(Graphed):
+    """Stands in for a CUDA graph: like one, it keeps the operations and forgets the Python."""
+
+    applies_to = staticmethod(lambda _: True)
+
+    def record(self, slots):
+        trace = make_fx(lambda *inputs: self.function(*inputs), _error_on_data_dependent_ops=False)(
+            *slots
+        )
+        return lambda: trace(*slots)
+
+
+def test_the_gpus_pass_gives_what_constrained_generation_gives(tiny_qwen, caplog):
+    language = in_float32(tiny_qwen)
+    language.ask = OnePass(language)
+    language.ask.run = graphs = Traced(language.ask.run.function)
+    language._tower.run = Traced(language._tower.run.function)
+    more = [Question(WIDE, f"And {word}?", ["a", "b"]) for word in ("now", "then", "here")]
+    assert_equals_generation(language, [*QUESTIONS, *more])
+    assert_equals_generation(language, QUESTIONS[::-1])
+    assert "without a CUDA graph" not in caplog.text
+    assert all(shapes[0][1] % 64 == 0 for shapes in graphs._replays)
+
+
+def test_nothing_in_a_graph_waits_for_the_device(tiny_qwen):
+    """Meta tensors have no values, so reading one back, which would end a capture, fails."""
+    language = Backbone(locate(Pin(str(tiny_qwen))), Hardware(torch.device("meta"), torch.float32))
+    inputs = language.inputs(WIDE, language.prompter.head)
+    features = language._tower(inputs)
+    ids = torch.zeros(2, 7, dtype=torch.long, device="meta")
+    head = Head(features[None], torch.zeros(3, 1, len(features), dtype=torch.long, device="meta"))
+    for start in (head, None):
+        assert OnePass(language).run(*language.joined(start, ids), ids[:, 0]).shape == (2, 272)
+
+
+def test_a_graph_that_differs_from_its_function_never_serves(caplog):
+    calls = iter(range(1, 9))
+    graphed = Traced(lambda values: values + next(calls))
+    assert [int(graphed(torch.zeros(1))) for _ in range(2)] == [3, 4]
+    assert "without a CUDA graph" in caplog.text
+
+
 def test_real_smolvlm_gives_what_constrained_generation_gives():
-    assert_equals_generation(in_float32("HuggingFaceTB/SmolVLM-256M-Instruct"), QUESTIONS[2:4])
+    assert_equals_generation(in_float32(SMALL), QUESTIONS[2:4])
 
 
 def test_the_generic_path_agrees_with_the_tuned_one(qwen, tiny_qwen, monkeypatch):
@@ -92,7 +138,7 @@ def test_the_generic_path_agrees_with_the_tuned_one(qwen, tiny_qwen, monkeypatch
 
 
 def test_a_cached_image_gives_the_very_same_answer(qwen):
-    qwen.cache.clear()
+    qwen.ask.cache.clear()
     cold, _, cached = (
         qwen.read([question])[0] for question in (QUESTIONS[0], QUESTIONS[2], QUESTIONS[0])
     )
@@ -159,24 +205,24 @@ def test_a_model_that_cannot_load_is_a_clear_error(options, message):
         Engine(**options).decide(None, "Which?", ["a", "b"], "letters")
 
 
-def test_our_bfloat16_attention_matches_torch():
-    query, key, value = torch.randn(
-        3, 2, 3, 700, 16, generator=torch.Generator().manual_seed(0)
-    ).bfloat16()
-    module = torch.nn.Module()
-    module.is_causal = False
-    expected = torch.nn.functional.scaled_dot_product_attention(
-        query.float(), key.float(), value.float()
+@x86_only
+def test_int8_stays_near_float32_and_is_recorded(invoices):
+    question = (
+        invoices.image,
+        "What is this?",
+        ["a list of invoices", "a dog", "a map"],
+        "letters",
     )
-    ours = attention(module, query, key, value, None)[0]
-    torch.testing.assert_close(ours.transpose(1, 2).float(), expected, atol=0.02, rtol=0.02)
+    exact, rounded = (
+        Engine(SMALL, device="cpu", precision=precision).decide(*question)
+        for precision in ("float32", "int8")
+    )
+    assert (exact.provenance.precision, rounded.provenance.precision) == ("float32", "int8")
+    assert rounded.probabilities != exact.probabilities
+    assert rounded.probabilities == pytest.approx(exact.probabilities, abs=0.05)
 
 
-@pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="x86 only")
-@pytest.mark.parametrize("kind", [PackedLinear, WeightsFirstLinear])
-@pytest.mark.parametrize("rows", [3, 300])
-@torch.inference_mode()
-def test_our_linear_layers_match_torch(kind, rows):
-    torch.manual_seed(0)
-    linear, inputs = torch.nn.Linear(24, 40), torch.randn(rows, 2, 24).transpose(0, 1)
-    torch.testing.assert_close(kind(linear)(inputs), linear(inputs))
+def test_only_the_measured_model_is_put_in_int8_unasked(tiny_engine):
+    assert not tiny_engine.models.hardware.int8
+    with pytest.raises(InvalidRequest, match="precision"):
+        Engine(precision="int4")

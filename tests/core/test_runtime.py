@@ -64,7 +64,7 @@ def test_cancelling_stops_the_model_midway_and_frees_the_engine(tiny_engine):
     with cancelled_when(lambda: next(checks, True)), pytest.raises(CancelledError):
         tiny_engine.decide(*request)
     after = tiny_engine.decide(*request)
-    tiny_engine.models.language.cache.clear()
+    tiny_engine.models.language.ask.cache.clear()
     assert after == tiny_engine.decide(*request)
 
 

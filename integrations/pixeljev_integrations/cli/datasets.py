@@ -9,7 +9,15 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Exit, Option
 
 from pixeljev_integrations.cli.deciding import parse_candidates
-from pixeljev_integrations.cli.options import Device, Json, Method, Model, Profile, RayWorkers
+from pixeljev_integrations.cli.options import (
+    Device,
+    Json,
+    Method,
+    Model,
+    Precision,
+    Profile,
+    RayWorkers,
+)
 
 Labelled = Annotated[Path, Argument(exists=True, help="Class folders, or JSON Lines with answers.")]
 Instruction = Annotated[str | None, Option(help="The question to ask about a folder's images.")]
@@ -28,6 +36,7 @@ def batch(
     model: Model = None,
     profile: Profile = None,
     device: Device = None,
+    precision: Precision = None,
 ) -> None:
     """Decide on many images, writing a line of JSON for each. Exits with 2 if any row was bad."""
     from collections import Counter
@@ -36,7 +45,7 @@ def batch(
     from pixeljev_core.batch import decide_rows, rows_of, write_results
     from pixeljev_core.cases import CLASS_INSTRUCTION
 
-    make_engine = partial(Engine, model, profile and profile.resolve(), device)
+    make_engine = partial(Engine, model, profile and profile.resolve(), device, precision)
     engine = make_engine()
     shared: dict[str, Any] = {"method": method}
     if data.is_dir():
@@ -85,6 +94,7 @@ def evaluate(
     model: Model = None,
     profile: Profile = None,
     device: Device = None,
+    precision: Precision = None,
 ) -> None:
     """Measure accuracy, calibration and speed on labelled data."""
     from pixeljev_core import Engine, InvalidRequest, evaluation
@@ -101,7 +111,7 @@ def evaluate(
         raise InvalidRequest("--compare: must be the output of `pixeljev eval --json`") from None
     diagnostics: Any = diagnose or ()
     result = evaluation.evaluate(
-        Engine(model, profile, device),
+        Engine(model, profile, device, precision),
         data,
         method,
         instruction=instruction,
@@ -137,6 +147,7 @@ def fit(
     json: Json = False,
     model: Model = None,
     device: Device = None,
+    precision: Precision = None,
 ) -> None:
     """Learn a task from labelled data and write a profile."""
     from pydantic_core import to_json
@@ -154,6 +165,7 @@ def fit(
         instruction=instruction,
         model=model,
         device=device,
+        precision=precision,
         seed=seed,
         overwrite=overwrite,
     )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
-from pixeljev_integrations.cli.options import Device, Json, Method, Model, Profile
+from pixeljev_integrations.cli.options import Device, Json, Method, Model, Precision, Profile
 
 if TYPE_CHECKING:
     from pixeljev_core import Decision
@@ -29,12 +29,21 @@ def demo(
     show: Show = None,
     json: Json = False,
     device: Device = None,
+    precision: Precision = None,
 ) -> None:
     """Pick an element on the screenshot that comes with PixelJev, from its pixels alone."""
     image, elements = DEMO / "invoices.png", DEMO / "invoices.json"
     if not json:
         print(f"Screenshot:  {image}\nInstruction: {instruction}\n")
-    select(str(image), instruction, str(elements), show=show, json=json, device=device)
+    select(
+        str(image),
+        instruction,
+        str(elements),
+        show=show,
+        json=json,
+        device=device,
+        precision=precision,
+    )
 
 
 def decide(
@@ -51,15 +60,15 @@ def decide(
     model: Model = None,
     profile: Profile = None,
     device: Device = None,
+    precision: Precision = None,
 ) -> None:
     """Answer a multiple-choice question about an image."""
     from pixeljev_core import Engine, Request
-    from pixeljev_core.images import load_image
     from pixeljev_core.task import prepare
 
     _check_picture_path(show, image)
     request = Request(
-        image=None if image == "none" else load_image(image),
+        image=None if image == "none" else image,
         instruction=instruction,
         candidates=parse_candidates(candidates),
         method=method,
@@ -67,7 +76,7 @@ def decide(
         scale=1 if scale is None else scale,
     )
     task = prepare(request)
-    _finish(task, Engine(model, profile, device).decide_many([request])[0], show, json)
+    _finish(task, Engine(model, profile, device, precision).decide_on(task), show, json)
 
 
 def select(
@@ -80,6 +89,7 @@ def select(
     json: Json = False,
     profile: Profile = None,
     device: Device = None,
+    precision: Precision = None,
 ) -> None:
     """Find a UI element on a screenshot."""
     from pixeljev_core import Engine
@@ -93,7 +103,7 @@ def select(
     screen = read_screen(
         None if image == "none" else image, instruction, elements, box_format, scale
     )
-    _finish(screen.task, Engine(None, profile, device).select_on(screen), show, json)
+    _finish(screen.task, Engine(None, profile, device, precision).select_on(screen), show, json)
 
 
 def parse_candidates(given: list[str]) -> Any:

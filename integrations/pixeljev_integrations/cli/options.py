@@ -13,6 +13,10 @@ Profile = Annotated[
     Path | None, Option(envvar="PIXELJEV_PROFILE", help="A folder that `pixeljev fit` wrote.")
 ]
 Device = Annotated[str | None, Option(envvar="PIXELJEV_DEVICE", help="cpu, cuda, cuda:1 or mps.")]
+Precision = Annotated[
+    Literal["float32", "bfloat16", "int8"] | None,
+    Option(envvar="PIXELJEV_PRECISION", help="By default, the fastest that is safe on the device."),
+]
 Method = Annotated[Literal["auto", "letters", "match"], Option(help="How candidates are scored.")]
 Json = Annotated[bool, Option("--json", help="Print the whole result as JSON.")]
 Hosts = Annotated[

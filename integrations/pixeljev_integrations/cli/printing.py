@@ -22,7 +22,7 @@ def print_decision(task: Task, decision: Decision) -> None:
     console.print(headline)
 
     table = Table.grid(padding=(0, 2))
-    ranked = sorted(task.candidates, key=lambda c: -decision.probabilities[c.id])
+    ranked = task.ranked_by(decision)
     for candidate in ranked[:_ROWS]:
         share = decision.probabilities[candidate.id]
         bar = ProgressBar(1, share, width=24, complete_style=colour, finished_style=colour)

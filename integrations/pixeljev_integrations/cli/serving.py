@@ -7,7 +7,15 @@ from typing import Annotated
 
 from typer import Option
 
-from pixeljev_integrations.cli.options import Device, Folders, Hosts, Model, Profile, RayWorkers
+from pixeljev_integrations.cli.options import (
+    Device,
+    Folders,
+    Hosts,
+    Model,
+    Precision,
+    Profile,
+    RayWorkers,
+)
 
 
 def download(model: Model = None, profile: Profile = None, device: Device = None) -> None:
@@ -26,16 +34,18 @@ def mcp(
     model: Model = None,
     profile: Profile = None,
     device: Device = None,
+    precision: Precision = None,
 ) -> None:
     """Run the MCP server on standard input and output."""
     from pixeljev_core import Engine
     from pixeljev_core.sources import Access
     from pixeljev_integrations.mcp import serve_stdio
-    from pixeljev_integrations.settings import hosts_from_environment
+    from pixeljev_integrations.settings import allowed_hosts
 
-    hosts = (*(allow_host or ()), *hosts_from_environment())
+    access = Access(tuple(allow_folder) if allow_folder else None, allowed_hosts(allow_host))
     serve_stdio(
-        Engine(model, profile, device), Access(tuple(allow_folder) if allow_folder else None, hosts)
+        Engine(model, profile, device, precision),
+        access,
     )
     # The client has gone. An orderly exit would wait for a download, or abort inside torch.
     sys.stderr.flush()
@@ -55,23 +65,24 @@ def serve(
     model: Model = None,
     profile: Profile = None,
     device: Device = None,
+    precision: Precision = None,
 ) -> None:
     """Serve MCP at /mcp and Jev's API at /v1/systemone."""
     import uvicorn
 
     from pixeljev_core import Engine
     from pixeljev_integrations.http import Policy, create_app
-    from pixeljev_integrations.settings import hosts_from_environment
+    from pixeljev_integrations.settings import allowed_hosts
 
     policy = Policy(
         token=os.getenv("PIXELJEV_TOKEN") or None,
         names=tuple(server_name or ()),
         folders=tuple(folder.resolve() for folder in allow_folder or ()),
-        hosts=(*(allow_host or ()), *hosts_from_environment()),
+        hosts=allowed_hosts(allow_host),
         queue=queue,
     )
     policy.check_address(host)
-    make_engine = partial(Engine, model, profile and profile.resolve(), device)
+    make_engine = partial(Engine, model, profile and profile.resolve(), device, precision)
     engine = make_engine()  # A bad profile fails here, and not in a replica.
     if ray:
         from pixeljev_integrations.ray import serve_on_cluster

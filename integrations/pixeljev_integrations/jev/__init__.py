@@ -27,10 +27,8 @@ def answer(
         [part for key in attached for part in (" ", key)] + Content.of(state, assets).parts
     )
     requests = [_request(name, question, shared, assets) for name, question in questions.items()]
-    everything = Content.of(
-        [state, [question.model_dump() for question in questions.values()]], assets
-    )
-    if unused := sorted(assets.keys() - {*attached, *everything.images}):
+    asked = Content.of([question.model_dump() for question in questions.values()], assets)
+    if unused := sorted(assets.keys() - {*shared.images, *asked.images}):
         raise InvalidRequest(f"assets.{unused[0]}: is never referred to; put its key in the state")
     decisions = engine.decide_many(requests)
     return {

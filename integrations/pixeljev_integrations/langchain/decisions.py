@@ -14,7 +14,7 @@ from pixeljev_core.sources import Access
 from pixeljev_integrations import jev
 from pixeljev_integrations.jev.questions import Questions
 from pixeljev_integrations.langchain.tools import image_source, shared_engine
-from pixeljev_integrations.settings import hosts_from_environment
+from pixeljev_integrations.settings import allowed_hosts
 from pixeljev_integrations.tools.calls import in_thread
 
 _QUESTIONS: TypeAdapter[Any] = TypeAdapter(Questions)
@@ -27,7 +27,7 @@ class PixelJevDecisionModel(BaseDecisionModel):
 
     model: str = jev.MODEL
     engine: Engine = Field(default_factory=shared_engine, exclude=True)
-    allow_hosts: tuple[str, ...] = Field(default_factory=hosts_from_environment)
+    allow_hosts: tuple[str, ...] = Field(default_factory=allowed_hosts)
     """The only hosts from which an image may be fetched."""
 
     @property

@@ -14,7 +14,7 @@ from pydantic import Field
 from pixeljev_core import Decision, Engine, InvalidRequest
 from pixeljev_core.errors import explain
 from pixeljev_core.sources import Access
-from pixeljev_integrations.settings import engine_from_environment, hosts_from_environment
+from pixeljev_integrations.settings import allowed_hosts, engine_from_environment
 from pixeljev_integrations.tools import arguments, calls
 
 
@@ -40,7 +40,7 @@ shared_engine = cache(engine_from_environment)
 
 class _Tool(BaseTool):
     engine: Engine = Field(default_factory=shared_engine, exclude=True)
-    allow_hosts: tuple[str, ...] = Field(default_factory=hosts_from_environment)
+    allow_hosts: tuple[str, ...] = Field(default_factory=allowed_hosts)
     """The only hosts from which an image may be fetched."""
 
     response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"

@@ -1,0 +1,91 @@
+"""`select` against a plain SigLIP batch of the same crops, and what each interface adds to it."""
+
+from pathlib import Path
+from typing import Any
+
+import anyio.from_thread
+import torch
+from mcp import Client
+from PIL import ImageOps
+from pixeljev_integrations.langchain import PixelJevSelectTool
+from pixeljev_integrations.mcp import create_server
+from transformers import AutoModel, AutoProcessor
+
+from benchmarks.floor import Floor
+from benchmarks.timing import Job, print_row, race
+from pixeljev_core import Engine
+from pixeljev_core.cases import read_cases
+from pixeljev_core.images import load_image
+from pixeljev_core.scorers.elements import Elements
+from pixeljev_core.sources import ANYWHERE
+
+INSTRUCTIONS = {
+    "name": ['Click "Drafts"', 'Click "Charts"'],
+    "purpose": ["throw this away", "answer the sender", "see my drafts", "get it on paper"],
+}
+BASELINE = "a plain SigLIP batch of the crops"
+
+
+def time_select(engine: Engine, data: Path, rounds: int) -> None:
+    case = next(c for c in read_cases(data / "ui-web/boxes.jsonl", "test") if "read-mail" in c.id)
+    shot = load_image(case.request.image).to_pil()
+    boxes = [candidate.box for candidate in case.request.candidates[:40] if candidate.box]
+    changed = shot.copy()
+    for box in boxes[9::10]:
+        changed.paste(ImageOps.invert(shot.crop(box)), (round(box[0]), round(box[1])))
+    folder, hardware = engine.models.locate("siglip").folder, engine.models.hardware
+    siglip = AutoModel.from_pretrained(folder, dtype=hardware.dtype).to(hardware.device)
+    processor = AutoProcessor.from_pretrained(folder)
+
+    @torch.inference_mode()
+    def plain(_: int) -> object:
+        crops = processor(images=[shot.crop(box) for box in boxes], return_tensors="pt")
+        return siglip.vision_model(**crops.to(siglip.device, siglip.dtype)).pooler_output.cpu()
+
+    def select(kind: str, frame: Any = shot, scroll: int = 0, skip: int = 0) -> Job:
+        frame, asked = frame.crop((0, -scroll, *frame.size)), INSTRUCTIONS[kind]
+        moved = [
+            {"id": i, "box": (x0, y0 + scroll, x1, y1 + scroll)}
+            for i, (x0, y0, x1, y1) in enumerate(boxes)
+        ]
+        return lambda number: engine.select(frame, asked[(number + skip) % len(asked)], moved)
+
+    jobs: dict[str, Job] = {BASELINE: plain}
+    for kind in INSTRUCTIONS:
+        jobs[f"by {kind}, nothing cached"] = select(kind)
+        jobs[f"by {kind}, the next frame, scrolled"] = select(kind, scroll=37)
+        jobs[f"by {kind}, the next frame, a tenth changed"] = select(kind, changed)
+        jobs[f"by {kind}, a new instruction"] = select(kind, changed, skip=1)
+    before = {name: lambda _: _forget(engine) for name in jobs if "nothing" in name}
+    timings = race(jobs, rounds, before, Floor(hardware))
+    for name, timing in timings.items():
+        print_row(f"select, {name}", timing, timings[BASELINE].p50)
+
+
+def _forget(engine: Engine) -> None:
+    scorer, models = engine.scorers["elements"], engine.models
+    assert isinstance(scorer, Elements)
+    sight = scorer.detective.sight
+    caches: list[Any] = [sight.looks, sight.screens, models.reader.cache, models.siglip.cache]
+    for cache in caches + [encoder.cache for encoder in models.sentences.values()]:
+        cache.clear()
+
+
+def time_interfaces(engine: Engine, data: Path) -> None:
+    call = {
+        "image": str(data / "ui-web/images/servers-page.png"),
+        "instruction": "Restart mail-relay",
+        "snapshot": str(data / "ui-web/snapshots/servers.yaml"),
+    }
+    tool = PixelJevSelectTool(engine=engine)
+    with (
+        anyio.from_thread.start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(create_server(engine, ANYWHERE))) as client,
+    ):
+        jobs: dict[str, Job] = {
+            "Python": lambda _: engine.select(*call.values()),  # type: ignore[arg-type]
+            "LangChain": lambda _: tool.invoke(call),
+            "MCP, in memory": lambda _: portal.call(client.call_tool, "select_element", call),
+        }
+        for name, timing in race(jobs, 100).items():
+            print_row(f"a repeated select through {name}", timing)

@@ -1,0 +1,68 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pixeljev_core.runtime.int8 import Int8Linear
+from pixeljev_core.runtime.kernels import PackedLinear, WeightsFirstLinear, attention
+from tests.conftest import x86_only
+
+
+def test_our_bfloat16_attention_matches_torch():
+    query, key, value = torch.randn(
+        3, 2, 3, 700, 16, generator=torch.Generator().manual_seed(0)
+    ).bfloat16()
+    module = torch.nn.Module()
+    module.is_causal = False
+    expected = torch.nn.functional.scaled_dot_product_attention(
+        query.float(), key.float(), value.float()
+    )
+    ours = attention(module, query, key, value, None)[0]
+    torch.testing.assert_close(ours.transpose(1, 2).float(), expected, atol=0.02, rtol=0.02)
+
+
+@x86_only
+@pytest.mark.parametrize("kind", [PackedLinear, WeightsFirstLinear])
+@pytest.mark.parametrize("rows", [3, 300])
+@torch.inference_mode()
+def test_our_linear_layers_match_torch(kind, rows):
+    torch.manual_seed(0)
+    linear, inputs = torch.nn.Linear(24, 40), torch.randn(rows, 2, 24).transpose(0, 1)
+    torch.testing.assert_close(kind(linear)(inputs), linear(inputs))
+
+
+def error(ours, exact):
+    return ((ours - exact).norm(dim=-1) / exact.norm(dim=-1)).max()
+
+
+@x86_only
+@given(st.integers(0, 999), st.integers(1, 40), st.sampled_from([1e-3, 1, 1e4]))
+@torch.no_grad()
+def test_int8_bears_huge_channels_and_keeps_rows_apart(seed, rows, outlier):
+    torch.manual_seed(seed)
+    linear, inputs = torch.nn.Linear(256, 96), torch.randn(rows, 256)
+    inputs[0, seed % 256] *= outlier
+    ours = Int8Linear(linear)
+    assert error(ours(inputs), linear(inputs)) < 0.08
+    assert torch.equal(ours(inputs)[-1:], ours(inputs[-1:]))
+    assert torch.equal(ours(torch.zeros(1, 256))[0], linear.bias)
+
+
+@x86_only
+@torch.no_grad()
+def test_int8_sums_do_not_saturate():
+    linear, inputs = torch.nn.Linear(64, 32, bias=False), torch.zeros(1, 64)
+    linear.weight.zero_()[:, ::32] = inputs[:, ::32] = 1  # Turned, every value is the largest.
+    assert error(Int8Linear(linear)(inputs), linear(inputs)) < 0.01
+
+
+@x86_only
+def test_gradients_pass_through_int8():
+    torch.manual_seed(0)
+    linear, inputs = torch.nn.Linear(64, 96).requires_grad_(False), torch.randn(1, 5, 64)
+    inputs.requires_grad_()
+    ours, exact = (
+        torch.autograd.grad(layer(inputs).square().sum(), inputs)[0]
+        for layer in (Int8Linear(linear, passes_gradients=True), linear)
+    )
+    assert error(ours, exact) < 0.03
