@@ -22,7 +22,8 @@ def time_letters(engine: Engine, data: Path, rounds: int, is_brief: bool) -> Non
     """`is_brief` leaves out the baselines that take minutes on a large model."""
     cases = read_cases(data / "scienceqa/test.jsonl", "test")
     requests = [c.asked_by("letters") for c in cases if len(c.request.instruction) < 120]
-    language, hardware = engine.models.language, engine.models.hardware
+    language = engine.models.language
+    hardware = language.hardware
     prompts = [language.write(question_for(prepare(r))) for r in requests[: rounds + MANY + 1]]
     peer = HF(str(language.source.folder), str(hardware.device), hardware.float_name)
     pixels, ask = peer.processor.image_processor, language.ask

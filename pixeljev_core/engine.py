@@ -151,7 +151,7 @@ class Engine:
         by_id = dict(zip(ids, verdict.probabilities.tolist(), strict=True))
         choice, chance = max(by_id, key=by_id.__getitem__), 1 / len(by_id)
         mass = next((part.mass for part in evidence.values() if part.mass is not None), None)
-        hardware = self.models.hardware
+        models = {k: v for part in evidence.values() for k, v in part.models.items()}
         return Decision(
             choice=choice,
             status=verdict.status,
@@ -160,11 +160,11 @@ class Engine:
             probabilities={c.id: by_id[c.id] for c in task.request.candidates},
             provenance=Provenance(
                 method=task.request.method,
-                models={k: v for part in evidence.values() for k, v in part.models.items()},
+                models=models,
                 weights=mix.weights,
                 prompt_version=prompt.VERSION,
                 pixel_budget=None if mass is None else PIXEL_BUDGET,
-                precision=hardware.float_name if mass is None else hardware.precision,
+                precision=self.models.precision_of(models),
                 profile=self.profile.name if self.profile else None,
                 temperature=mix.temperature,
                 image_sha256=task.picture.sha256 if task.picture else None,

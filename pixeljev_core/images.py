@@ -54,7 +54,7 @@ class Picture:
 
 ImageSource = str | os.PathLike[str] | bytes | Image.Image | Picture
 
-_decoded: Cache[Picture] = Cache(128 * 2**20, lambda picture: picture.pixels.nbytes)
+_decoded: Cache[Picture] = Cache(64 * 2**20, lambda picture: picture.pixels.nbytes)
 
 
 def load_image(source: ImageSource, access: Access = ANYWHERE) -> Picture:

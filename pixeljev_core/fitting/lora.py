@@ -59,7 +59,7 @@ def fit_lora(language: Backbone, splits: Splits, folder: Path, seed: int) -> Non
     )
     identity = [
         language.source.revision,
-        language.precision,
+        language.hardware.precision,
         seed,
         list(heads),
         [(e.question, e.answer) for e in fit + development],

@@ -135,7 +135,9 @@ def _adapt(
         from pixeljev_core.fitting.lora import fit_lora
         from pixeljev_core.language.backbone import Backbone
 
-        backbone = Backbone(models.locate("language"), models.hardware, training=True)
+        backbone = Backbone(
+            models.locate("language"), models.hardware_for("language"), training=True
+        )
         fit_lora(backbone, splits, draft, seed)
         most = max(len(case.request.candidates) for case in splits.fit)
         return Settings(models=models.pins(), adapter_reads=most)

@@ -33,7 +33,7 @@ class Head:
 
 class Backbone:
     def __init__(self, source: Checkpoint, hardware: Hardware, training: bool = False) -> None:
-        self.source, self.device, self.precision = source, hardware.device, hardware.precision
+        self.source, self.device, self.hardware = source, hardware.device, hardware
         try:
             self.family = family_of(AutoConfig.from_pretrained(source.folder).model_type)
             self.processor = AutoProcessor.from_pretrained(source.folder)
@@ -46,14 +46,11 @@ class Backbone:
             source,
             hardware,
             tuned=self.family is not GENERIC,
-            as_stored=hardware.int8,  # which halves the peak memory
         )
         if hardware.int8:
-            int8.quantise(self.model.get_encoder("image"))
             # The decoder's attention is too sensitive to rounding, and is where adapters go.
-            for layer in self.model.get_decoder().layers:
-                int8.quantise(layer.mlp, training)
-            self.model.float()
+            parts = [layer.mlp for layer in self.model.get_decoder().layers]
+            int8.quantise(self.model, [self.model.get_encoder("image"), *parts], training)
         self.prompter = Prompter(self.processor, self.family)
         self._tower = tower_of(self.model.model) if self.family is not GENERIC else None
 

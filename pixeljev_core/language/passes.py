@@ -13,7 +13,7 @@ from pixeljev_core.runtime.buckets import bucket, in_buckets
 from pixeljev_core.runtime.cache import Cache
 from pixeljev_core.runtime.graphs import Graphed
 
-_CACHE_BYTES = 128 * 2**20
+_CACHE_BYTES = 96 * 2**20
 
 
 @dataclass(frozen=True)

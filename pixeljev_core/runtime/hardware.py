@@ -18,7 +18,7 @@ class Hardware:
     device: torch.device
     dtype: torch.dtype
     int8: bool = False
-    """Whether most of the language model's layers run in integers."""
+    """Whether most linear layers run in integers."""
 
     @property
     def float_name(self) -> str:
@@ -34,14 +34,13 @@ class Hardware:
         return 1 if self.device.type == "cpu" else 32
 
 
-def pick_hardware(name: str | None, precision: Precision | None, bears_int8: bool) -> Hardware:
-    """Unasked, int8 is only for a language model that is known to bear it."""
+def pick_hardware(name: str | None, precision: Precision | None) -> Hardware:
     device = _pick_device(name)
     if precision == "int8" and not is_x86(device):
         raise PixelJevError("precision: int8 needs an x86 CPU")
     if precision == "bfloat16" or (precision is None and _has_bfloat16(device)):
         return Hardware(device, torch.bfloat16)
-    in_integers = precision == "int8" or (precision is None and bears_int8 and is_x86(device))
+    in_integers = precision != "float32" and is_x86(device)
     return Hardware(device, torch.float32, in_integers)
 
 
@@ -67,9 +66,7 @@ def _has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def load_model(
-    kind: Any, source: Checkpoint, hardware: Hardware, tuned: bool = True, as_stored: bool = False
-) -> Any:
+def load_model(kind: Any, source: Checkpoint, hardware: Hardware, tuned: bool = True) -> Any:
     """`kind` is a transformers class. `tuned` asks for our attention, where the device gains."""
     transformers.logging.disable_progress_bar()
     verbosity = transformers.logging.get_verbosity()
@@ -78,7 +75,7 @@ def load_model(
     try:
         model, report = kind.from_pretrained(
             source.folder,
-            dtype="auto" if as_stored else hardware.dtype,
+            dtype="auto" if hardware.int8 else hardware.dtype,  # `quantise` goes a layer at a time.
             attn_implementation=attention,
             output_loading_info=True,
         )

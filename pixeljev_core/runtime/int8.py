@@ -4,6 +4,7 @@ Inputs and weights are first turned by the same Hadamard matrix. That leaves the
 was, and spreads the few huge channels that would otherwise use up all 256 levels.
 """
 
+from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from transformers.activations import GELUTanh
 
+from pixeljev_core.runtime import memory
 from pixeljev_core.runtime.kernels import InPlaceGelu, swap_layers
 
 _BLOCK = 32
@@ -19,46 +21,58 @@ _ZERO = 128
 _ROUNDED_ZERO = torch.tensor(_ZERO + 0.5)
 
 
-def quantise(part: nn.Module, passes_gradients: bool = False) -> None:
-    """Put the linear layers of a part of a model in integers."""
+def quantise(model: nn.Module, parts: Iterable[nn.Module], passes_gradients: bool = False) -> None:
+    """Put the linear layers of these parts in integers, and the rest of the model in float32."""
 
     def in_integers(layer: nn.Module) -> nn.Module:
-        if (
-            type(layer) is nn.Linear
-            and layer.in_features % _BLOCK == layer.out_features % _BLOCK == 0
-        ):
-            return Int8Linear(layer, passes_gradients)
+        if type(layer) is nn.Linear and not any(side % _BLOCK for side in layer.weight.shape):
+            replacement = Int8Linear(layer, passes_gradients)
+            memory.discard(layer.weight)
+            return replacement
         # The two forms of GELU differ by far less than a level, and this one is three times faster.
         return InPlaceGelu("none") if type(layer) is GELUTanh else layer
 
-    swap_layers(part, in_integers)
+    for part in parts:
+        swap_layers(part, in_integers)
+    memory.trim()
+    for weight in model.parameters():
+        if weight.dtype != torch.float32:
+            stored, weight.data = weight.data, weight.data.float()
+            memory.discard(stored)
 
 
 def _turned(rows: Tensor) -> Tensor:
     return (rows.reshape(-1, _BLOCK) @ _TURN).view(-1, rows.shape[-1])
 
 
+def _step(rows: Tensor) -> Tensor:
+    """For each row, the distance between levels at which 127 of them reach its largest value."""
+    return torch.maximum(rows.amax(1, True), -rows.amin(1, True)).clamp_(min=1e-20) / 127
+
+
 class Product:
-    """Multiplies by fixed weights. Each row has its own scale, so rows cannot affect each other."""
+    """Multiplies by fixed weights. Each row has its own step, so rows cannot affect each other."""
 
     def __init__(self, weight: Tensor) -> None:
         weight = _turned(weight.float())
         # AVX2 adds neighbouring products in 16 bits, so a pair must fit where one weight does.
-        pairs = weight.view(len(weight), -1, 2).sum(-1)
-        self._scales = torch.cat([weight, pairs], 1).abs().amax(1).clamp(min=1e-20) / 127
-        levels = (weight / self._scales[:, None]).round().to(torch.int8)
-        self._packed = torch.ops.onednn.qlinear_prepack(levels, None)
+        steps = torch.maximum(_step(weight), _step(weight[:, ::2] + weight[:, 1::2]))
+        levels = weight.div_(steps).round_()
+        self._packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
+        self._steps = steps[:, 0]
+        # Inputs are unsigned. oneDNN would work this correction out again on every call.
+        self._offsets = -_ZERO * levels.sum(1) * self._steps
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
 
     def __call__(self, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
         rows = _turned(inputs)
-        scales = torch.maximum(rows.amax(1, True), -rows.amin(1, True)).clamp_(min=1e-20) / 127
-        levels = torch.addcdiv(_ROUNDED_ZERO, rows, scales, out=rows).to(torch.uint8)
-        weights = self._packed, self._scales, self._zeros
+        steps = _step(rows)
+        levels = torch.addcdiv(_ROUNDED_ZERO, rows, steps, out=rows).to(torch.uint8)
+        weights = self._packed, self._steps, self._zeros, self._offsets
         sums: Tensor = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, _ZERO, *weights, None, 1.0, 0, torch.float32, "none", [], ""
+            levels, 1.0, 0, *weights, 1.0, 0, torch.float32, "none", [], ""
         )
-        sums = sums.mul_(scales) if bias is None else torch.addcmul(bias, sums, scales, out=sums)
+        sums = sums.mul_(steps) if bias is None else torch.addcmul(bias, sums, steps, out=sums)
         return sums.view(*inputs.shape[:-1], -1)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import gc
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
@@ -30,6 +31,7 @@ ENCODERS = {
     "siglip": Pin("google/siglip-base-patch16-224"),
     "dinov2": Pin("facebook/dinov2-small"),
 }
+_BEAR_INT8 = {CPU_LANGUAGE_MODEL.name, ENCODERS["siglip"].name}
 
 Model = TypeVar("Model")
 
@@ -67,11 +69,7 @@ class Models:
         self._located: dict[str, Checkpoint] = {}
 
     def locate(self, role: str) -> Checkpoint:
-        pin = self.chosen.get(role) or ENCODERS.get(role)
-        pin = pin or (
-            CPU_LANGUAGE_MODEL if self.hardware.device.type == "cpu" else GPU_LANGUAGE_MODEL
-        )
-        self._located[role] = locate(pin)
+        self._located[role] = locate(self._pin(role))
         return self._located[role]
 
     def pins(self) -> dict[str, Pin]:
@@ -93,10 +91,26 @@ class Models:
     def hardware(self) -> Hardware:
         from pixeljev_core.runtime.hardware import pick_hardware
 
-        is_measured = (
-            self.chosen.get("language", CPU_LANGUAGE_MODEL).name == CPU_LANGUAGE_MODEL.name
-        )
-        return pick_hardware(self._device, self._precision, bears_int8=is_measured)
+        return pick_hardware(self._device, self._precision)
+
+    def hardware_for(self, role: str) -> Hardware:
+        """Only the large models gain from int8, and unasked only the measured ones get it."""
+        is_asked = self._precision == "int8" and role in ("language", "siglip")
+        bears_int8 = is_asked or self._pin(role).name in _BEAR_INT8
+        return self.hardware if bears_int8 else replace(self.hardware, int8=False)
+
+    def precision_of(self, names: Collection[str]) -> str:
+        """The coarsest precision among these models."""
+        roles = [role for role, found in list(self._located.items()) if found.name in names]
+        is_int8 = any(self.hardware_for(role).int8 for role in roles)
+        return replace(self.hardware, int8=is_int8).precision
+
+    def _placed(self, role: str) -> tuple[Checkpoint, Hardware]:
+        return self.locate(role), self.hardware_for(role)
+
+    def _pin(self, role: str) -> Pin:
+        language = CPU_LANGUAGE_MODEL if self.hardware.device.type == "cpu" else GPU_LANGUAGE_MODEL
+        return self.chosen.get(role) or ENCODERS.get(role) or language
 
     @property
     @_once
@@ -104,31 +118,28 @@ class Models:
         from pixeljev_core.language.model import LanguageModel
 
         adapter = self._adapter() if self._adapter else None
-        return LanguageModel(self.locate("language"), self.hardware, adapter)
+        return LanguageModel(*self._placed("language"), adapter)
 
     @property
     @_once
     def siglip(self) -> Siglip:
         from pixeljev_core.encoders.siglip import Siglip
 
-        return Siglip(self.locate("siglip"), self.hardware)
+        return Siglip(*self._placed("siglip"))
 
     @property
     @_once
     def dinov2(self) -> FeatureEncoder:
         from pixeljev_core.encoders.features import FeatureEncoder
 
-        return FeatureEncoder(self.locate("dinov2"), self.hardware)
+        return FeatureEncoder(*self._placed("dinov2"))
 
     @property
     @_once
     def sentences(self) -> dict[str, SentenceEncoder]:
         from pixeljev_core.encoders.sentences import SentenceEncoder
 
-        return {
-            role: SentenceEncoder(self.locate(role), self.hardware)
-            for role in ("english", "multilingual")
-        }
+        return {role: SentenceEncoder(*self._placed(role)) for role in ("english", "multilingual")}
 
     @property
     @_once

@@ -223,6 +223,6 @@ def test_int8_stays_near_float32_and_is_recorded(invoices):
 
 
 def test_only_the_measured_model_is_put_in_int8_unasked(tiny_engine):
-    assert not tiny_engine.models.hardware.int8
+    assert not tiny_engine.models.hardware_for("language").int8
     with pytest.raises(InvalidRequest, match="precision"):
         Engine(precision="int4")
