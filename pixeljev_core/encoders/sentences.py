@@ -12,7 +12,7 @@ from pixeljev_core.runtime.buckets import bucket, in_buckets
 from pixeljev_core.runtime.cache import Cache
 from pixeljev_core.runtime.hardware import Hardware, load_model
 from pixeljev_core.runtime.hub import Checkpoint
-from pixeljev_core.runtime.kernels import pack
+from pixeljev_core.runtime.layers import pack
 
 Vectors = NDArray[np.float32]
 

@@ -12,8 +12,7 @@ from pixeljev_core.runtime.buckets import in_buckets
 from pixeljev_core.runtime.cache import Cache
 from pixeljev_core.runtime.hardware import Hardware, load_model
 from pixeljev_core.runtime.hub import Checkpoint
-from pixeljev_core.runtime.int8 import quantise
-from pixeljev_core.runtime.kernels import pack
+from pixeljev_core.runtime.layers import pack, quantise
 
 _SIDE, _TOKENS = 224, 64
 
@@ -24,7 +23,7 @@ class Siglip:
         self._model = load_model(AutoModel, source, hardware)
         if hardware.int8:
             towers = self._model.vision_model, self._model.text_model
-            quantise(self._model, [tower.encoder for tower in towers])
+            quantise(tower.encoder for tower in towers)
         pack(self._model)
         self._tokenizer = AutoTokenizer.from_pretrained(
             source.folder, config=self._model.config, split_special_tokens=True

@@ -15,9 +15,9 @@ from pixeljev_core.language.families import GENERIC, PIXEL_BUDGET, family_of
 from pixeljev_core.language.prompt import OPENING, Prompter
 from pixeljev_core.language.question import Question
 from pixeljev_core.language.towers import tower_of
-from pixeljev_core.runtime import int8
 from pixeljev_core.runtime.hardware import Hardware, load_model
 from pixeljev_core.runtime.hub import Checkpoint
+from pixeljev_core.runtime.layers import quantise
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Backbone:
         if hardware.int8:
             # The decoder's attention is too sensitive to rounding, and is where adapters go.
             parts = [layer.mlp for layer in self.model.get_decoder().layers]
-            int8.quantise(self.model, [self.model.get_encoder("image"), *parts], training)
+            quantise([self.model.get_encoder("image"), *parts], training)
         self.prompter = Prompter(self.processor, self.family)
         self._tower = tower_of(self.model.model) if self.family is not GENERIC else None
 

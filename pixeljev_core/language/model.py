@@ -14,7 +14,7 @@ from pixeljev_core.language.passes import OnePass, Plain, SharedPrefix
 from pixeljev_core.language.question import Question
 from pixeljev_core.runtime.hardware import Hardware
 from pixeljev_core.runtime.hub import Checkpoint
-from pixeljev_core.runtime.kernels import pack
+from pixeljev_core.runtime.layers import pack
 
 LogProbabilities = NDArray[np.float32]
 

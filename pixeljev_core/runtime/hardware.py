@@ -8,8 +8,9 @@ import transformers
 
 from pixeljev_core.contract import Precision
 from pixeljev_core.errors import PixelJevError
+from pixeljev_core.runtime.attention import ATTENTION
 from pixeljev_core.runtime.hub import Checkpoint
-from pixeljev_core.runtime.kernels import ATTENTION, is_x86
+from pixeljev_core.runtime.layers import is_x86
 from pixeljev_core.runtime.turns import checkpoint
 
 
@@ -38,10 +39,10 @@ def pick_hardware(name: str | None, precision: Precision | None) -> Hardware:
     device = _pick_device(name)
     if precision == "int8" and not is_x86(device):
         raise PixelJevError("precision: int8 needs an x86 CPU")
-    if precision == "bfloat16" or (precision is None and _has_bfloat16(device)):
-        return Hardware(device, torch.bfloat16)
-    in_integers = precision != "float32" and is_x86(device)
-    return Hardware(device, torch.float32, in_integers)
+    if precision in ("float32", "bfloat16"):
+        return Hardware(device, getattr(torch, precision))
+    dtype = torch.bfloat16 if _has_bfloat16(device) else torch.float32
+    return Hardware(device, dtype, int8=is_x86(device))
 
 
 def _pick_device(name: str | None) -> torch.device:
@@ -75,7 +76,7 @@ def load_model(kind: Any, source: Checkpoint, hardware: Hardware, tuned: bool = 
     try:
         model, report = kind.from_pretrained(
             source.folder,
-            dtype="auto" if hardware.int8 else hardware.dtype,  # `quantise` goes a layer at a time.
+            dtype=hardware.dtype,
             attn_implementation=attention,
             output_loading_info=True,
         )

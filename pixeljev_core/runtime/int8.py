@@ -1,62 +1,42 @@
-"""Linear layers in 8-bit integers, which an x86 CPU multiplies twice as fast as float32 or more.
+"""Linear layers in 8-bit integers, which an x86 CPU multiplies about twice as fast as floats.
 
 Inputs and weights are first turned by the same Hadamard matrix. That leaves their product as it
 was, and spreads the few huge channels that would otherwise use up all 256 levels.
 """
 
-from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers.activations import GELUTanh
 
-from pixeljev_core.runtime import memory
-from pixeljev_core.runtime.kernels import InPlaceGelu, swap_layers
-
-_BLOCK = 32
-_TURN = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / _BLOCK**0.5
+BLOCK = 32
+_SIGNS = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5)
+_TURNS = {dtype: _SIGNS.to(dtype) for dtype in (torch.float32, torch.bfloat16)}
 _ZERO = 128
-_ROUNDED_ZERO = torch.tensor(_ZERO + 0.5)
-
-
-def quantise(model: nn.Module, parts: Iterable[nn.Module], passes_gradients: bool = False) -> None:
-    """Put the linear layers of these parts in integers, and the rest of the model in float32."""
-
-    def in_integers(layer: nn.Module) -> nn.Module:
-        if type(layer) is nn.Linear and not any(side % _BLOCK for side in layer.weight.shape):
-            replacement = Int8Linear(layer, passes_gradients)
-            memory.discard(layer.weight)
-            return replacement
-        # The two forms of GELU differ by far less than a level, and this one is three times faster.
-        return InPlaceGelu("none") if type(layer) is GELUTanh else layer
-
-    for part in parts:
-        swap_layers(part, in_integers)
-    memory.trim()
-    for weight in model.parameters():
-        if weight.dtype != torch.float32:
-            stored, weight.data = weight.data, weight.data.float()
-            memory.discard(stored)
 
 
 def _turned(rows: Tensor) -> Tensor:
-    return (rows.reshape(-1, _BLOCK) @ _TURN).view(-1, rows.shape[-1])
+    turned = rows.reshape(-1, BLOCK) @ _TURNS[rows.dtype]
+    return turned.view(-1, rows.shape[-1])
 
 
 def _step(rows: Tensor) -> Tensor:
     """For each row, the distance between levels at which 127 of them reach its largest value."""
-    return torch.maximum(rows.amax(1, True), -rows.amin(1, True)).clamp_(min=1e-20) / 127
+    # Positive floats are in the order of their bits, and integers are faster to compare.
+    bits = rows.abs().view(torch.int16 if rows.itemsize == 2 else torch.int32)
+    return bits.amax(1, True).view(rows.dtype).clamp_(min=1e-20) / 127
 
 
 class Product:
     """Multiplies by fixed weights. Each row has its own step, so rows cannot affect each other."""
 
     def __init__(self, weight: Tensor) -> None:
-        weight = _turned(weight.float())
-        # AVX2 adds neighbouring products in 16 bits, so a pair must fit where one weight does.
-        steps = torch.maximum(_step(weight), _step(weight[:, ::2] + weight[:, 1::2]))
+        weight = _turned(weight.float() / BLOCK)
+        steps = _step(weight)
+        if not torch.cpu.get_capabilities().get("avx512_vnni"):
+            # Neighbouring products are added in 16 bits, so a pair must fit where one weight does.
+            steps = torch.maximum(steps, _step(weight[:, ::2] + weight[:, 1::2]))
         levels = weight.div_(steps).round_()
         self._packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
         self._steps = steps[:, 0]
@@ -67,20 +47,21 @@ class Product:
     def __call__(self, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
         rows = _turned(inputs)
         steps = _step(rows)
-        levels = torch.addcdiv(_ROUNDED_ZERO, rows, steps, out=rows).to(torch.uint8)
+        # Added to 2**23, a float32 is rounded to a whole number, which is then its lowest byte.
+        levels = rows.float().div_(steps).add_(2**23 + _ZERO).view(torch.int32).to(torch.uint8)
         weights = self._packed, self._steps, self._zeros, self._offsets
         sums: Tensor = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 0, *weights, 1.0, 0, torch.float32, "none", [], ""
+            levels, 1.0, 0, *weights, 1.0, 0, inputs.dtype, "none", [], ""
         )
         sums = sums.mul_(steps) if bias is None else torch.addcmul(bias, sums, steps, out=sums)
         return sums.view(*inputs.shape[:-1], -1)
 
 
 class Int8Linear(nn.Module):
-    def __init__(self, linear: nn.Linear, passes_gradients: bool = False) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, passes_gradients: bool = False) -> None:
         super().__init__()
-        self.bias, self.product = linear.bias, Product(linear.weight)
-        self.transposed = Product(linear.weight.T) if passes_gradients else None
+        self.bias, self.product = bias, Product(weight)
+        self.transposed = Product(weight.T) if passes_gradients else None
 
     def forward(self, inputs: Tensor) -> Tensor:
         if inputs.requires_grad:

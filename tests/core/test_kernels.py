@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pixeljev_core.runtime.int8 import Int8Linear
-from pixeljev_core.runtime.kernels import PackedLinear, WeightsFirstLinear, attention
+from pixeljev_core.runtime.layers import PackedLinear, WeightsFirstLinear, attention
 from tests.conftest import x86_only
 
 
