@@ -84,5 +84,5 @@ def save_random_qwen(folder: Path, shape: dict[str, dict[str, Any]], seed: int =
     for name, weight in model.named_parameters():
         if name.endswith("A_log"):  # With its usual start, a recurrent layer forgets the image.
             weight.data.fill_(-4)
-    model.save_pretrained(folder)
+    model.to(torch.bfloat16).save_pretrained(folder)
     return folder

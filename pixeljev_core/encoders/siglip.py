@@ -23,7 +23,7 @@ class Siglip:
         self._model = load_model(AutoModel, source, hardware)
         if hardware.int8:
             towers = self._model.vision_model, self._model.text_model
-            quantise(tower.encoder for tower in towers)
+            quantise(self._model, [tower.encoder for tower in towers], hardware.dtype)
         pack(self._model)
         self._tokenizer = AutoTokenizer.from_pretrained(
             source.folder, config=self._model.config, split_special_tokens=True

@@ -50,7 +50,8 @@ class Backbone:
         if hardware.int8:
             # The decoder's attention is too sensitive to rounding, and is where adapters go.
             parts = [layer.mlp for layer in self.model.get_decoder().layers]
-            quantise([self.model.get_encoder("image"), *parts], training)
+            parts.append(self.model.get_encoder("image"))
+            quantise(self.model, parts, hardware.dtype, training)
         self.prompter = Prompter(self.processor, self.family)
         self._tower = tower_of(self.model.model) if self.family is not GENERIC else None
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pixeljev_core.language.backbone import Backbone
 from pixeljev_core.language.families import GENERIC
-from pixeljev_core.language.passes import OnePass, Plain, SharedPrefix
+from pixeljev_core.language.passes import LlamaPrefix, OnePass, Plain, SharedPrefix
 from pixeljev_core.language.question import Question
 from pixeljev_core.runtime.hardware import Hardware
 from pixeljev_core.runtime.hub import Checkpoint
@@ -29,7 +29,9 @@ class LanguageModel(Backbone):
         self.ask: Plain | OnePass | SharedPrefix = Plain(self)
         if self.family is not GENERIC:
             pack(self.model)
-            self.ask = OnePass(self) if self.device.type == "cuda" else SharedPrefix(self)
+            is_llama = self.model.get_decoder().config.model_type == "llama"
+            shared = LlamaPrefix if is_llama else SharedPrefix
+            self.ask = OnePass(self) if self.device.type == "cuda" else shared(self)
 
     @torch.inference_mode()
     def read(self, questions: Sequence[Question]) -> list[LogProbabilities]:

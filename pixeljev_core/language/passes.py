@@ -1,7 +1,8 @@
-"""Three ways from prompts about one image to the logits of their next token."""
+"""The ways from prompts about one image to the logits of their next token."""
 
 import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor
 
 from pixeljev_core.images import Picture
 from pixeljev_core.language.backbone import Backbone, Head
+from pixeljev_core.language.llama import Llama
 from pixeljev_core.runtime.buckets import bucket, in_buckets
 from pixeljev_core.runtime.cache import Cache
 from pixeljev_core.runtime.graphs import Graphed
@@ -22,6 +24,7 @@ class Prefix:
 
     state: Any
     next_position: int
+    nbytes: int = 0
 
 
 class SharedPrefix:
@@ -29,23 +32,23 @@ class SharedPrefix:
 
     def __init__(self, backbone: Backbone) -> None:
         self._backbone = backbone
-        self.cache: Cache[Prefix] = Cache(_CACHE_BYTES, _bytes_of)
+        self.cache: Cache[Prefix] = Cache(_CACHE_BYTES, lambda prefix: prefix.nbytes)
 
     def __call__(self, picture: Picture | None, prompts: list[str]) -> list[Tensor]:
         prefix = Prefix(None, 0)
         if picture:
             prefix = self.cache.get(picture.sha256, lambda: self.prefill(picture))
-        return in_buckets(
-            [self._backbone.tail(prompt, bool(picture)) for prompt in prompts],
-            lambda row: -(-len(row) // 4) * 4,
-            lambda rows, width: self.resume(prefix, rows, width),
-            budget=512,
-        )
+        tails = [self._backbone.tail(prompt, bool(picture)) for prompt in prompts]
+        return in_buckets(tails, self.size_of, partial(self.resume, prefix), budget=1024)
+
+    @staticmethod
+    def size_of(row: list[int]) -> int:
+        return -(-len(row) // 4) * 4
 
     def prefill(self, picture: Picture) -> Prefix:
         head, decoder = self._backbone.head(picture), self._backbone.model.get_decoder()
         output = decoder(inputs_embeds=head.embeddings, position_ids=head.positions, use_cache=True)
-        return Prefix(output.cache, int(head.positions.max()) + 1)
+        return Prefix(output.cache, int(head.positions.max()) + 1, _bytes_of(output.cache))
 
     def resume(self, prefix: Prefix, rows: list[list[int]], width: int) -> Tensor:
         model, device = self._backbone.model, self._backbone.device
@@ -58,6 +61,27 @@ class SharedPrefix:
             input_ids=ids, position_ids=positions, cache=state, use_cache=state is not None
         )
         return _logits_at(model, output.last_hidden_state, ends)
+
+
+class LlamaPrefix(SharedPrefix):
+    """The same for the decoder whose steps are spelt out in `llama.py`."""
+
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__(backbone)
+        self._llama = Llama(backbone.model.get_decoder())
+
+    @staticmethod
+    def size_of(row: list[int]) -> int:
+        return bucket(len(row), 128)
+
+    def prefill(self, picture: Picture) -> Prefix:
+        [embeddings] = self._backbone.head(picture).embeddings
+        state = self._llama.start(embeddings)
+        return Prefix(state, len(embeddings), sum(part.nbytes for pair in state for part in pair))
+
+    def resume(self, prefix: Prefix, rows: list[list[int]], width: int) -> Tensor:
+        logits: Tensor = self._backbone.model.lm_head(self._llama.resume(prefix.state, rows))
+        return logits
 
 
 class OnePass:
@@ -117,7 +141,7 @@ def _logits_at(model: Any, hidden: Tensor, ends: Tensor) -> Tensor:
     return logits
 
 
-def _bytes_of(prefix: Prefix) -> int:
-    fields = [value for layer in prefix.state.layers for value in vars(layer).values()]
+def _bytes_of(state: Any) -> int:
+    fields = [value for layer in state.layers for value in vars(layer).values()]
     fields += [value for field in fields if isinstance(field, dict) for value in field.values()]
     return sum(field.nbytes for field in fields if isinstance(field, Tensor))

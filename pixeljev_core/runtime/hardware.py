@@ -76,7 +76,7 @@ def load_model(kind: Any, source: Checkpoint, hardware: Hardware, tuned: bool = 
     try:
         model, report = kind.from_pretrained(
             source.folder,
-            dtype=hardware.dtype,
+            dtype="auto" if hardware.int8 else hardware.dtype,  # `quantise` goes a layer at a time.
             attn_implementation=attention,
             output_loading_info=True,
         )

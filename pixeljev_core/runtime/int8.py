@@ -4,7 +4,7 @@ Inputs and weights are first turned by the same Hadamard matrix. That leaves the
 was, and spreads the few huge channels that would otherwise use up all 256 levels.
 """
 
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import torch
@@ -28,31 +28,42 @@ def _step(rows: Tensor) -> Tensor:
     return bits.amax(1, True).view(rows.dtype).clamp_(min=1e-20) / 127
 
 
+@cache
+def _pairs_saturate() -> bool:
+    """Without VNNI instructions, neighbouring products are added in 16 bits."""
+    inputs = torch.full((BLOCK, BLOCK), 255, dtype=torch.uint8)
+    packed = torch.ops.onednn.qlinear_prepack((inputs // 2).to(torch.int8), None)
+    weights = packed, torch.ones(BLOCK), torch.zeros(BLOCK, dtype=torch.long), None
+    return bool((_multiply(inputs, weights, torch.float32) < 255 * 127 * BLOCK).any())
+
+
+def _multiply(levels: Tensor, weights: tuple[Any, ...], dtype: torch.dtype) -> Tensor:
+    sums: Tensor = torch.ops.onednn.qlinear_pointwise(
+        levels, 1.0, 0, *weights, 1.0, 0, dtype, "none", [], ""
+    )
+    return sums
+
+
 class Product:
     """Multiplies by fixed weights. Each row has its own step, so rows cannot affect each other."""
 
     def __init__(self, weight: Tensor) -> None:
         weight = _turned(weight.float() / BLOCK)
         steps = _step(weight)
-        if not torch.cpu.get_capabilities().get("avx512_vnni"):
-            # Neighbouring products are added in 16 bits, so a pair must fit where one weight does.
+        if _pairs_saturate():  # A pair of weights must then fit where one does.
             steps = torch.maximum(steps, _step(weight[:, ::2] + weight[:, 1::2]))
         levels = weight.div_(steps).round_()
-        self._packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
-        self._steps = steps[:, 0]
+        packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
         # Inputs are unsigned. oneDNN would work this correction out again on every call.
-        self._offsets = -_ZERO * levels.sum(1) * self._steps
-        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        offsets = -_ZERO * levels.sum(1) * steps[:, 0]
+        self._weights = packed, steps[:, 0], torch.zeros(len(weight), dtype=torch.long), offsets
 
     def __call__(self, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
         rows = _turned(inputs)
         steps = _step(rows)
         # Added to 2**23, a float32 is rounded to a whole number, which is then its lowest byte.
         levels = rows.float().div_(steps).add_(2**23 + _ZERO).view(torch.int32).to(torch.uint8)
-        weights = self._packed, self._steps, self._zeros, self._offsets
-        sums: Tensor = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 0, *weights, 1.0, 0, inputs.dtype, "none", [], ""
-        )
+        sums = _multiply(levels, self._weights, inputs.dtype)
         sums = sums.mul_(steps) if bias is None else torch.addcmul(bias, sums, steps, out=sums)
         return sums.view(*inputs.shape[:-1], -1)
 

@@ -25,11 +25,17 @@ def is_x86(device: torch.device) -> bool:
     return device.type == "cpu" and bool(torch.backends.mkl.is_available())
 
 
-def quantise(parts: Iterable[nn.Module], passes_gradients: bool = False) -> None:
-    """Put the linear layers of these parts in integers."""
+def quantise(
+    model: nn.Module, parts: Iterable[nn.Module], dtype: torch.dtype, passes_gradients: bool = False
+) -> None:
+    """Put the linear layers of these parts in integers, and the rest of the model in `dtype`."""
     for part in parts:
         _reform(part, partial(int8.Int8Linear, passes_gradients=passes_gradients), int8.BLOCK)
     memory.trim()
+    for weight in model.parameters():
+        if weight.dtype != dtype:
+            stored, weight.data = weight.data, weight.data.to(dtype)
+            memory.discard(stored)
 
 
 def pack(model: nn.Module) -> None:
@@ -37,8 +43,11 @@ def pack(model: nn.Module) -> None:
     weight = next(model.parameters())
     if not is_x86(weight.device):
         return
+    form = PackedLinear if weight.dtype == torch.bfloat16 else WeightsFirstLinear
+    if (head := getattr(model, "lm_head", None)) and not model.config.tie_word_embeddings:
+        [model.lm_head] = _fused([head], form)
     for stack in [stack for stack in model.modules() if isinstance(stack, nn.ModuleList)]:
-        _reform(stack, PackedLinear if weight.dtype == torch.bfloat16 else WeightsFirstLinear)
+        _reform(stack, form)
         # A vision tower's patches arrive transposed, and every sum would keep them so.
         stack[0].register_forward_pre_hook(_contiguous)
     memory.trim()
@@ -67,7 +76,7 @@ def _fused(linears: list[nn.Linear], form: Form) -> list[nn.Module]:
     """Stand-ins for layers that read the same input, with one product between them."""
     weight = torch.cat([linear.weight for linear in linears]).detach()
     biases = [linear.bias for linear in linears if linear.bias is not None]
-    whole = form(weight, torch.cat(biases).detach().to(weight.dtype) if biases else None)
+    whole = form(weight, nn.Parameter(torch.cat(biases), False) if biases else None)
     for linear in linears:
         memory.discard(linear.weight)
     if len(linears) == 1:

@@ -127,7 +127,8 @@ def test_a_graph_that_differs_from_its_function_never_serves(caplog):
 
 
 def test_real_smolvlm_gives_what_constrained_generation_gives():
-    assert_equals_generation(in_float32(SMALL), QUESTIONS[2:4])
+    long = Question(WIDE, "One word after another. " * 60, ["a", "b"])
+    assert_equals_generation(in_float32(SMALL), [QUESTIONS[0], *QUESTIONS[2:4], long])
 
 
 def test_the_generic_path_agrees_with_the_tuned_one(qwen, tiny_qwen, monkeypatch):
