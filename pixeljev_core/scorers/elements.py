@@ -8,6 +8,7 @@ from pixeljev_core.mixing import ClueWeights
 from pixeljev_core.runtime.models import Models
 from pixeljev_core.scorers import Evidence, Scores
 from pixeljev_core.screen.clues import Clues, Detective, Findings
+from pixeljev_core.screen.languages import foreign_language
 from pixeljev_core.task import Task
 
 
@@ -40,4 +41,10 @@ def as_evidence(task: Task, findings: Findings, weights: ClueWeights) -> Evidenc
         doubt = "the instruction is in a language that the models cannot read"
     elif presence[best] > 0:
         doubt = findings.doubts[best]
+    elif _differ_in_language(findings.labels, task.instruction):  # so it may only seem absent
+        doubt = "the screen seems to be in another language; give the label as it stands there"
     return Evidence(scores, findings.models, total - presence[best], doubt)
+
+
+def _differ_in_language(labels: Sequence[str], instruction: str) -> bool:
+    return foreign_language(" ".join(labels)[:2000]) not in (None, foreign_language(instruction))

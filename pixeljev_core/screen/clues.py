@@ -10,12 +10,13 @@ from pixeljev_core.runtime.models import Models
 from pixeljev_core.scorers import Scores
 from pixeljev_core.screen import meaning
 from pixeljev_core.screen.context import look_alikes, surroundings
+from pixeljev_core.screen.glossary import in_english
 from pixeljev_core.screen.languages import READABLE, foreign_language
 from pixeljev_core.screen.position import of_kind, ruled_out
 from pixeljev_core.screen.query import Query, parse
 from pixeljev_core.screen.sight import Seen, Sight
 from pixeljev_core.screen.wording import Wording, compare, named_lines
-from pixeljev_core.screen.words import lines_of
+from pixeljev_core.screen.words import lines_of, without_shortcut
 from pixeljev_core.task import Task
 
 Clues = dict[str, Scores]
@@ -32,8 +33,9 @@ class Findings:
     clues: Clues
     """A clue that is left out is zero for every element."""
     doubts: list[str | None]
-    is_readable: bool
     models: dict[str, str]
+    is_readable: bool = True
+    labels: Sequence[str] = ()
 
 
 class Detective:
@@ -58,7 +60,7 @@ class Detective:
             used["pixeljev/reader"] = self._models.reader.revision
             used["pixeljev/glyphs"] = self._models.glyphs.revision
         if clues["exact"].max() >= _NAMED:
-            return Findings(clues | {"meaning": clues["exact"]}, doubts, True, used)
+            return Findings(clues | {"meaning": clues["exact"]}, doubts, used)
 
         language = foreign_language(task.instruction)
         clues["near"] = np.array([wording.near for wording in wordings], float)
@@ -68,7 +70,8 @@ class Detective:
             clues |= self._picture_clues(task.picture, query, elements)
             sources.append(self._models.siglip.source)
         used |= {source.name: source.revision for source in sources}
-        return Findings(clues, doubts, language is None or language in READABLE, used)
+        labels = [element.label for element in elements if not element.was_read]
+        return Findings(clues, doubts, used, language is None or language in READABLE, labels)
 
     def _in_context(
         self, task: Task, query: Query, elements: list[Seen], groups: list[list[int]]
@@ -89,14 +92,17 @@ class Detective:
     def _meaning_clues(
         self, query: Query, elements: list[Seen], wordings: list[Wording], is_english: bool
     ) -> Clues:
-        models, labels = self._models, [element.label.lower() for element in elements]
+        models, labels = self._models, [without_shortcut(e.label).lower() for e in elements]
         readings = [[wording.phrase.lower() for wording in wordings]]
-        readings += [[query.head.lower()] * len(elements)] if query.head else []
+        translated = in_english(query.head or query.target)
+        for other in [*filter(None, [query.head]), *translated]:
+            readings.append([other.lower()] * len(elements))
         exact = np.array([wording.exact for wording in wordings])
         likeness = np.max([exact, *(meaning.of_labels(models, r, labels) for r in readings)], 0)
         keyword = meaning.of_keywords(models, query.words[:_MOST_KEYWORDS], labels)
         icons = np.zeros(len(elements))
         if any(element.look.glyph is not None for element in elements):
+            is_english |= bool(translated)
             icons = np.max([meaning.of_icons(models, r, elements, is_english) for r in readings], 0)
         is_icon = _flags([element.is_icon for element in elements])
         has_words = _flags([bool(label) for label in labels]) * (1 - is_icon)
@@ -137,12 +143,7 @@ def _word_clues(
     for group in groups:
         is_twin[group] = len(group) > 1
         is_out[ruled_out(query, group, elements, wordings)] = 1
-    is_bare = _flags(
-        [
-            not (e.label or e.is_icon or e.is_picture) or (not e.label and e.kind == "checkbox")
-            for e in elements
-        ]
-    )
+    is_bare = _flags([element.needs_caption for element in elements])
     return {
         "exact": exact,
         "headed": headed,
@@ -150,7 +151,7 @@ def _word_clues(
         "caption": placed * is_bare,
         "is_bare": is_bare,
         "ruled_out": is_out,
-        "field": _flags([element.kind == query.kind == "field" for element in elements]),
+        "field": _flags([e.kind == query.kind in ("field", "checkbox") for e in elements]),
     }
 
 

@@ -8,12 +8,13 @@ import numpy as np
 from pixeljev_core.images import Picture
 from pixeljev_core.runtime.models import Models
 from pixeljev_core.scorers import Scores
-from pixeljev_core.screen.glossary import commands
+from pixeljev_core.screen.glossary import commands, translations
 from pixeljev_core.screen.ink import squared
 from pixeljev_core.screen.sight import Seen, crop
 from pixeljev_core.screen.words import words
 
 _IGNORED = {"a", "an", "the", "my", "i", "your", "this"}
+_LONGEST_KEY = 10  # Each Chinese or Japanese character is a word.
 
 
 def of_labels(models: Models, phrases: Sequence[str], labels: Sequence[str]) -> Scores:
@@ -77,7 +78,7 @@ def _key(label: str) -> tuple[str, ...]:
 def _glosses_of(label: str) -> list[tuple[str, float]]:
     """The glossary's entry for the longest start of the label, worth less if that is not all."""
     key = _key(label)
-    for length in range(min(len(key), 4), 0, -1):
+    for length in range(min(len(key), _LONGEST_KEY), 0, -1):
         if glosses := _glosses().get(key[:length]):
             return [(gloss, 0.7 + 0.3 * length / len(key)) for gloss in glosses]
     return []
@@ -89,4 +90,7 @@ def _glosses() -> dict[tuple[str, ...], list[str]]:
     for command in commands():
         for label in command.labels:
             found.setdefault(_key(label), []).extend([*command.labels, *command.purposes])
+    for name, meanings in translations().items():
+        glosses = [gloss for english in meanings for gloss in found.get(_key(english), [english])]
+        found.setdefault(_key(" ".join(name)), glosses)
     return found

@@ -11,12 +11,15 @@ _QUOTED = re.compile(
 _POINTING = re.compile(
     r"^(?:please )?(?:(?:(?:double|right|left|mouse|long)[- ])?(?:click|tap|press)|hit|select"
     r"|choose|pick|locate|tick|toggle|focus|hover over|go to|navigate to|switch to"
-    r"|open|turn off|turn on)"
-    r"(?: on)?(?: (?:the|a|an))?[: ]+",
+    r"|open|turn off|turn on"
+    r"|klicke?(?:n sie)? auf|tippe auf|(?:clique|cliquez|cliquer|appuyez) sur|(?:haz|haga) clic en"
+    r"|(?:clicca|fai clic) su|clique (?:em|n[oa])|klik op|нажми(?:те)?(?: на)?)"
+    r"(?: on)?(?: (?:the|a|an))?[: ]+|^(?:点击|单击) ?",
     re.I,
 )
 _TYPING = re.compile(r"\b(?:type|enter|input|fill(?: in| out)?|search for)\b(?! *$)", re.I)
 _TYPING_INTO = re.compile(r"^(?:type|enter|input|fill)(?: in| into| out)?(?: the)? ", re.I)
+_THE = re.compile(r"^the ", re.I)
 _KINDS = {
     "field": "field|input|text ?box|text ?area|(?:(?<=search )|(?<=address ))(?:bar|box)",
     "checkbox": "check ?box|switch|toggle|radio(?: button)?",
@@ -55,6 +58,8 @@ class Query:
     """The instruction without its verb of pointing, and without any text that is to be typed."""
     names: tuple[tuple[str, ...], ...]
     """Ways in which the whole instruction may be nothing but the element's name."""
+    full_names: tuple[tuple[str, ...], ...]
+    """Those of them that keep any word for a kind, which may be part of a name: Toggle sidebar."""
     head: str | None
     """The name in a longer command: Shape, in "Select 'Shape' from the drop-down menu"."""
     words: tuple[str, ...]
@@ -84,7 +89,8 @@ def parse(instruction: str) -> Query:
     is_command, head = pointed != text or outside != pointed, _head(text)
     return Query(
         target=target,
-        names=tuple(dict.fromkeys(words(name) for name in (text, unquoted, target))),
+        names=tuple(dict.fromkeys(map(words, (text, unquoted, target, _THE.sub("", target))))),
+        full_names=(words(text),) if wants_text else (words(text), words(unquoted)),
         head=head if is_command and words(head) not in ((), words(target)) else None,
         words=tuple(word for word in words(bare) if word not in FILLER) or words(target) or (text,),
         specific=_specific(bare, outside),

@@ -68,6 +68,21 @@ class Seen:
         return "field" if self.look.is_field else None
 
     @property
+    def shown_part(self) -> tuple[str, ...]:
+        """The words of its name that it shows: "Rename" on a button that is named "Rename File"."""
+        name = set(words(self.label))
+        lines = [line for line in map(words, self.look.lines) if name.intersection(line)]
+        shown = tuple(word for line in lines for word in line)
+        return shown if name.issuperset(shown) and len("".join(shown)) > 2 else ()
+
+    @property
+    def needs_caption(self) -> bool:
+        """It says nothing of itself. What a field shows may be no more than its value."""
+        if self.was_read and self.candidate.role and self.kind in ("field", "checkbox"):
+            return True
+        return not (self.label or self.is_icon or self.is_picture)
+
+    @property
     def is_out_of_sight(self) -> bool:
         """Its place on the screen is blank, or says something other than its name."""
         look = self.look

@@ -1,16 +1,19 @@
 """How far an element's label and its context account for the words of an instruction."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from rapidfuzz.distance import Levenshtein
 
+from pixeljev_core.screen.glossary import in_english
 from pixeljev_core.screen.query import SIDES, Query, rank
 from pixeljev_core.screen.sight import Seen
-from pixeljev_core.screen.words import FILLER, likeness, spelling, words
+from pixeljev_core.screen.words import FILLER, likeness, spelling, without_shortcut, words
 
 _MOST_SURPLUS = 3
+_ASIDE = re.compile(r" \([^()]*\)$")
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,9 @@ def compare(query: Query, element: Seen, context: Sequence[str], context_was_rea
 
     # "Type in the search box" does not name the Search button.
     is_no_field = element.kind != "field" and (element.candidate.role or element.candidate.box)
-    exact, near = _spelt_as(
-        query.names[:1] if query.kind == "field" and is_no_field else query.names, element
-    )
+    is_no_checkbox = query.kind == "checkbox" and element.kind in ("link", "field", "tab")
+    is_other_kind = is_no_checkbox or (query.kind == "field" and is_no_field)
+    exact, near = _spelt_as(query.full_names if is_other_kind else query.names, element)
     named_in_full = sum(all(word in query.words for word in line) for line in lines if line)
     doubt = None
     if not exact:
@@ -60,10 +63,12 @@ def compare(query: Query, element: Seen, context: Sequence[str], context_was_rea
         )
         if not named_in_full and (longer := _longer_name(query, in_context, context)):
             doubt = f'the best element belongs to a longer name that starts with "{longer}"'
+        doubt = "the best element is not a checkbox" if is_no_checkbox else doubt
     # "Delete the invoice for Harbor Books": the label, its row, and a word or two to spare.
     spare_words = 2 if in_context else 0
     if (
         is_narrowed
+        and not is_no_checkbox
         and len(unfound) <= spare_words
         and _covered(label, query, element.was_read) == 1
     ):
@@ -72,7 +77,9 @@ def compare(query: Query, element: Seen, context: Sequence[str], context_was_rea
         exact=exact,
         near=0 if exact else near,
         headed=0 if exact or not query.head else _spelt_as([words(query.head)], element)[0],
-        placed=sum(in_context.values()) / len(query.words) if own or not label else 0,
+        placed=sum(in_context.values()) / len(query.words)
+        if own or not label or element.needs_caption
+        else 0,
         fit=(sum(in_context.values()), named_in_full if in_context else 0),
         phrase=" ".join(own) if is_narrowed and (in_context or label) else query.target,
         place_words=place_words,
@@ -84,7 +91,10 @@ def _doubt(query: Query, element: Seen, unfound: list[str], contradicted: list[s
     if missing := [word for word in unfound if word in query.specific] + contradicted:
         return f'nothing on or near the best element says "{missing[0]}"'
     # Text that repeats an instruction among much else may be a page's attempt to get clicked.
-    if len(set(words(element.label)) - FILLER - set(query.names[0])) > _MOST_SURPLUS:
+    if (
+        len(set(words(without_shortcut(element.label))) - FILLER - set(query.names[0]))
+        > _MOST_SURPLUS
+    ):
         return "the best element says much that the instruction does not"
     return None
 
@@ -104,7 +114,11 @@ def named_lines(query: Query, context: Sequence[str], was_read: bool) -> list[st
 def _spelt_as(names: Sequence[Sequence[str]], element: Seen) -> tuple[float, float]:
     if not element.lines:
         return 0.0, 0.0
-    forms = [(words(element.label), 1.0)]
+    forms = [(words(element.label), 1.0), (words(without_shortcut(element.label)), 0.95)]
+    forms.append((words(_ASIDE.sub("", element.label)), 0.7))
+    if len(meanings := in_english(element.label)) == 1:
+        forms.append((words(meanings[0]), 0.7))
+    forms += [(element.shown_part, 0.8)] * bool(element.shown_part)
     for count in (1, 2):  # A title may wrap, and have a summary beneath it.
         forms.append((words(" ".join(element.lines[:count])), 0.9))
     forms += [(words(line), 0.7) for line in element.lines[1:]]

@@ -8,6 +8,7 @@ from functools import lru_cache
 from rapidfuzz.distance import Levenshtein
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+_SHORTCUT = re.compile(r"(?<=\S) \(?(?:(?:Ctrl|Strg|Alt|Shift|Cmd|Meta) ?\+ ?|[⌘⌥⇧⌃] ?)+\S+$", re.I)
 _LOOK_ALIKE = str.maketrans("i1|0", "lllo")
 _LATIN = str.maketrans("łıø", "lio")
 
@@ -23,6 +24,11 @@ FILLER = frozenset(
 def spaced(text: str) -> str:
     """A class name such as SeaLake or sea_lake as words."""
     return text if " " in text else re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_", " ", text)
+
+
+def without_shortcut(label: str) -> str:
+    """Menus and tooltips add the keys to a name: "Close Tab Alt+W", "Save (Ctrl+S)"."""
+    return label[:-60] + _SHORTCUT.sub("", label[-60:])
 
 
 def lines_of(text: str) -> list[str]:

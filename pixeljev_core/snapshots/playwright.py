@@ -86,7 +86,9 @@ def _node(entry: Any, shift: Point, frame: Box | None, values: list[str], depth:
         return Node("text", entry if isinstance(entry, str) else entry.get("text", ""))
     role, ref = entry["role"], entry.get("ref")
     node = Node(role, entry.get("name") or entry.get("placeholder", ""), id=ref)
-    node.actionable = role in CONTROLS or entry.get("cursor") == "pointer"
+    # A list item has a name only if its author gave it one, as file lists do.
+    is_entry = role == "listitem" and bool(node.name)
+    node.actionable = role in CONTROLS or is_entry or entry.get("cursor") == "pointer"
     if box := entry.get("box"):
         x, y = float(box["x"]) + shift[0], float(box["y"]) + shift[1]
         node.box = (x, y, x + float(box["width"]), y + float(box["height"]))

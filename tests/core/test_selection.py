@@ -68,6 +68,70 @@ def test_names_work_by_meaning_and_across_languages(engine, instruction, names):
     assert engine.select(None, instruction, names).choice == names[0]
 
 
+@pytest.mark.parametrize(
+    ("instruction", "names"),
+    [
+        ("Close Tab", ["Close Tab Alt+W", "Close All Tabs", "Close Other Tabs"]),
+        ("Bind Ctrl+B", ["Bind Ctrl+B", "Help"]),
+        ("Cut this cell", ["Cut this cell (X)", "Copy this cell (C)"]),
+        ("the Format menu", ["Format", "Formats", "Insert"]),
+        ("Klicke auf Anmelden", ["Anmelden", "Abmelden"]),
+        ("log out", ["Abmelden", "Anmelden"]),
+    ],
+)
+def test_names_as_real_applications_write_them(engine, instruction, names):
+    assert engine.select(None, instruction, names).element.id == names[0]
+
+
+def test_a_screen_in_another_language_is_not_said_to_lack_the_target(engine):
+    names = ["Nein, bitte abbrechen", "Ja, ich bin sicher", "Zur Übersicht der Benutzer"]
+    assert engine.select(None, "Keep the account", names).status == "unsure"
+
+
+def test_a_rows_checkbox_is_not_its_link(engine):
+    link = '- row:\n  - link "carla" [ref=link]\n'
+    box = '  - checkbox "Pick this one for an action - carla" [ref=box]'
+    assert engine.select(None, "the checkbox for carla", link + box).choice == "box"
+    assert engine.select(None, "the checkbox for carla", link).element is None
+
+
+def test_an_element_goes_by_the_part_of_its_name_that_it_shows(engine):
+    image, boxes = screen([(20, 20, "sales.csv"), (20, 80, "sales.csv.old")])
+    for box, name in zip(boxes, ["sales.csv", "sales.csv.old"], strict=True):
+        box["description"] = f"Name: {name} Size: 4 B Writable: true"
+    assert engine.select(image, "Open sales.csv", boxes).element.id == 0
+    assert engine.select(image, "Open sales.csv", boxes[1:]).element is None
+
+
+@pytest.mark.parametrize("ground", ["white", "#202124"])
+def test_what_a_backdrop_dims_is_covered(engine, ground):
+    ink = "black" if ground == "white" else "white"
+    page, _ = screen([(20, 20, "Export")], ground=ground, ink=ink)
+    tree = (
+        f"- generic [ref=e1] [box=0,0,{page.width},{page.height}]:\n"
+        '  - button "Export" [ref=e2] [box=14,14,80,30]\n'
+        "  - dialog [ref=e3] [box=250,150,200,100]:\n"
+        '    - button "Cancel" [ref=e4] [box=264,184,80,30]\n'
+    )
+    dialog = screen([(270, 190, "Cancel")], ground=ground, ink=ink)[0].crop((250, 150, 450, 250))
+    dimmed = page.point(lambda value: value // 2)
+    for image, status in [(page, "confident"), (dimmed, "absent")]:
+        image.paste(dialog, (250, 150))
+        assert engine.select(image, "Export", tree).status == status
+
+
+def test_an_element_under_a_menu_is_not_confident(engine):
+    image, _ = screen([(20, 20, "Settings")])
+    tree = (
+        f"- generic [ref=e1] [box=0,0,{image.width},{image.height}]:\n"
+        '  - button "Export" [ref=e2] [box=14,14,90,30]\n'
+        "  - menu [ref=e3] [box=10,10,120,80]:\n"
+        '    - menuitem "Settings" [ref=e4] [box=10,12,120,34]\n'
+    )
+    assert engine.select(image, "Settings", tree).element.id == "e4"
+    assert "covered" in engine.select(image, "Export", tree).reason
+
+
 def test_the_result_is_the_same_in_any_order_and_cold_or_cached(engine, invoices):
     instruction = "send a reminder to Juniper Dental"
     engine.select(invoices.image, "open the reports", invoices.boxes[:9])
