@@ -83,7 +83,7 @@ def time_interfaces(engine: Engine, data: Path) -> None:
         portal.wrap_async_context_manager(Client(create_server(engine, ANYWHERE))) as client,
     ):
         jobs: dict[str, Job] = {
-            "Python": lambda _: engine.select(*call.values()),  # type: ignore[arg-type]
+            "Python": lambda _: engine.select(*call.values()),
             "LangChain": lambda _: tool.invoke(call),
             "MCP, in memory": lambda _: portal.call(client.call_tool, "select_element", call),
         }

@@ -28,7 +28,7 @@ class Row:
     shared: Mapping[str, Any]
     """Fields for a row that lacks its own."""
     setup: str
-    """The model and the profile, so that one file never mixes the results of two."""
+    """The model, the profile and the precision, so that one file never mixes the results of two."""
 
     @property
     def key(self) -> str:
@@ -39,6 +39,7 @@ class Row:
 
 def rows_of(data: Path, shared: Mapping[str, Any], engine: Engine) -> Iterator[Row]:
     setup = f"{engine.models.chosen} {engine.profile and engine.profile.name}"
+    setup += engine.models.precision or ""
     if not data.is_dir():
         return (Row(number, text, data.parent, shared, setup) for number, text in lines_of(data))
     Request(**shared)  # A folder has no other source for them, so a fault is no single row's.

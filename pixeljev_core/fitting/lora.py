@@ -4,7 +4,7 @@ import hashlib
 import json
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from torch import Tensor
 
 from pixeljev_core.cases import Case
 from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.fitting.aiming import aimed, groups_in
 from pixeljev_core.fitting.lessons import CASES_A_STEP, Example, epoch_of
 from pixeljev_core.fitting.splits import Splits
 from pixeljev_core.language.backbone import Backbone, Head
@@ -32,8 +33,10 @@ PROJECTIONS = (
 )
 EPOCHS, LEARNING_RATE = 3, 1e-4
 STATE_FILE = "training.safetensors"
+_DROPOUT = 0.05
 _SAVE_SECONDS = 60
-_TOKENS_A_PASS = 768
+_TOKENS_A_PASS = 1024
+_MOST_AIMED = 1000
 
 
 def with_adapter(model: Any) -> Any:
@@ -44,9 +47,24 @@ def with_adapter(model: Any) -> Any:
         PROJECTIONS
     )
     targets = rf"{path}\..*\.({'|'.join(sorted(names))})"
-    return get_peft_model(
-        model, LoraConfig(r=16, lora_alpha=32, lora_dropout=0.05, target_modules=targets)
-    )
+    settings = LoraConfig(r=16, lora_alpha=32, lora_dropout=_DROPOUT, target_modules=targets)
+    adapted: Any = get_peft_model(model, settings)
+    for layer in adapted.modules():
+        if hasattr(layer, "lora_dropout"):
+            layer.lora_dropout["default"] = _Dropout()
+    return adapted
+
+
+class _Dropout(torch.nn.Module):
+    """torch draws a random number for each value, on one core. Here a draw serves eight."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not self.training:
+            return inputs
+        draws = inputs.new_empty(-(-inputs.numel() // 8), dtype=torch.long).random_(-(2**63), None)
+        dropped = round(_DROPOUT * 256)
+        is_kept = draws.view(torch.uint8)[: inputs.numel()].view(inputs.shape) >= dropped
+        return inputs * is_kept.to(inputs.dtype).mul_(256 / (256 - dropped))
 
 
 def fit_lora(language: Backbone, splits: Splits, folder: Path, seed: int) -> None:
@@ -68,6 +86,9 @@ def fit_lora(language: Backbone, splits: Splits, folder: Path, seed: int) -> Non
     adapted = with_adapter(language.model)
     run = _Run(adapted, folder / STATE_FILE, hashlib.sha256(repr(identity).encode()).hexdigest())
 
+    if not run.step:
+        _aim(language, adapted, fit)
+
     epochs = [epoch_of(fit, random.Random(f"{seed} {n}"), n == 0) for n in range(EPOCHS)]
     steps = [(step, step is epoch[-1]) for epoch in epochs for step in epoch]
     for step, ends_epoch in tracked(steps[run.step :], "Training"):
@@ -75,7 +96,7 @@ def fit_lora(language: Backbone, splits: Splits, folder: Path, seed: int) -> Non
         adapted.train()
         for right, _ in _judged(language, step):
             (-right.sum() / CASES_A_STEP).backward()
-        run.advance()
+        run.advance(pace=min(1, 2 * (1 - run.step / len(steps))))  # slowing from halfway
         if ends_epoch:
             adapted.eval()
             run.keep_if_best(_rating(language, development))
@@ -85,6 +106,15 @@ def fit_lora(language: Backbone, splits: Splits, folder: Path, seed: int) -> Non
     adapted.peft_config["default"].base_model_name_or_path = language.source.name
     adapted.save_pretrained(folder / ADAPTER_FOLDER, save_embedding_layers=False)
     (folder / ADAPTER_FOLDER / "README.md").unlink(missing_ok=True)
+
+
+@torch.no_grad()
+def _aim(language: Backbone, adapted: Any, examples: list[Example]) -> None:
+    examples = random.Random(0).sample(examples, min(len(examples), _MOST_AIMED))
+    answers = [example.options[example.answer] for example in examples]
+    if len(groups_in(answers)) > 1:
+        with aimed(adapted.eval(), answers):
+            _rating(language, examples)
 
 
 def _examples(language: Backbone, cases: list[Case], heads: dict[str, Head]) -> list[Example]:
@@ -106,7 +136,7 @@ def _examples(language: Backbone, cases: list[Case], heads: dict[str, Head]) -> 
     return examples
 
 
-def _judged(language: Backbone, examples: list[Example]) -> Iterator[tuple[Tensor, Tensor]]:
+def _judged(language: Backbone, examples: Sequence[Example]) -> Iterator[tuple[Tensor, Tensor]]:
     """Batch by batch: each answer's log-probability by the paper's equation 2, and if it led."""
     model, rows = language.model, []
     for example in examples:
@@ -147,7 +177,8 @@ class _Run:
         if file.exists():
             self._resume()
 
-    def advance(self) -> None:
+    def advance(self, pace: float) -> None:
+        self._optimiser.param_groups[0]["lr"] = LEARNING_RATE * pace
         torch.nn.utils.clip_grad_norm_(self._weights.values(), 1.0)
         self._optimiser.step()
         self._optimiser.zero_grad()

@@ -41,19 +41,15 @@ class Backbone:
             raise PixelJevError(f"could not load the model {source.name}: {error}") from error
         if hardware.int8 and self.family is GENERIC:
             raise PixelJevError("precision: int8 needs a Qwen3.5 or SmolVLM backbone")
-        self.model = load_model(
-            AutoModelForImageTextToText,
-            source,
-            hardware,
-            tuned=self.family is not GENERIC,
-        )
+        is_known = self.family is not GENERIC
+        self.model = load_model(AutoModelForImageTextToText, source, hardware, tuned=is_known)
         if hardware.int8:
             # The decoder's attention is too sensitive to rounding, and is where adapters go.
             parts = [layer.mlp for layer in self.model.get_decoder().layers]
             parts.append(self.model.get_encoder("image"))
             quantise(self.model, parts, hardware.dtype, training)
         self.prompter = Prompter(self.processor, self.family)
-        self._tower = tower_of(self.model.model) if self.family is not GENERIC else None
+        self._tower = tower_of(self.model.model) if is_known else None
 
     def write(self, question: Question) -> str:
         prompt = self.prompter.write(question.instruction, question.options, bool(question.picture))

@@ -29,7 +29,7 @@ def attention(
     step = min(batch * heads, max(1, _SCORES_AT_ONCE // (length * key.shape[2])))
     scores = query.new_empty(step, length, key.shape[2])
     parts = (tensor.flatten(0, 1).contiguous().split(step) for tensor in (query, key, value))
-    mixed = torch.cat([_mix(*part, scaling, scores) for part in zip(*parts, strict=True)])
+    mixed = torch.cat([_mix(q, k, v, scaling, scores) for q, k, v in zip(*parts, strict=True)])
     return mixed.view(batch, heads, length, width).transpose(1, 2).contiguous(), None
 
 

@@ -76,7 +76,7 @@ class Int8Linear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         if inputs.requires_grad:
-            outputs: Tensor = _Through.apply(inputs, self)  # type: ignore[no-untyped-call]
+            outputs: Tensor = _Through.apply(inputs, self)
             return outputs
         return self.product(inputs, self.bias)
 

@@ -38,7 +38,7 @@ def quantise(
             memory.discard(stored)
 
 
-def pack(model: nn.Module) -> None:
+def pack(model: Any) -> None:
     """Give the linear layers of a model's stacks their fastest form in floating point."""
     weight = next(model.parameters())
     if not is_x86(weight.device):
@@ -75,7 +75,7 @@ def _reform(part: nn.Module, form: Form, block: int = 1) -> None:
 def _fused(linears: list[nn.Linear], form: Form) -> list[nn.Module]:
     """Stand-ins for layers that read the same input, with one product between them."""
     weight = torch.cat([linear.weight for linear in linears]).detach()
-    biases = [linear.bias for linear in linears if linear.bias is not None]
+    biases: list[Tensor] = [linear.bias for linear in linears if linear.bias is not None]
     whole = form(weight, nn.Parameter(torch.cat(biases), False) if biases else None)
     for linear in linears:
         memory.discard(linear.weight)
@@ -87,6 +87,8 @@ def _fused(linears: list[nn.Linear], form: Form) -> list[nn.Module]:
 
 
 class _Share(nn.Module):
+    """The first of a group works for all, and each takes the next part. Their order is fixed."""
+
     def __init__(self, whole: nn.Module | None, widths: list[int], waiting: list[Tensor]) -> None:
         super().__init__()
         self.whole, self._widths, self._waiting = whole, widths, waiting

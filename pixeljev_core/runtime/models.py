@@ -64,7 +64,7 @@ class Models:
         if precision not in (None, *get_args(Precision)):
             raise InvalidRequest('precision: must be "float32", "bfloat16" or "int8"')
         self.chosen, self._adapter = dict(chosen or {}), adapter
-        self._device, self._precision = device, precision
+        self._device, self.precision = device, precision
         self.loaded: dict[str, Any] = {}
         self._located: dict[str, Checkpoint] = {}
 
@@ -91,11 +91,11 @@ class Models:
     def hardware(self) -> Hardware:
         from pixeljev_core.runtime.hardware import pick_hardware
 
-        return pick_hardware(self._device, self._precision)
+        return pick_hardware(self._device, self.precision)
 
     def hardware_for(self, role: str) -> Hardware:
         """Only the large models gain from int8, and unasked only the measured ones get it."""
-        is_asked = self._precision == "int8" and role in ("language", "siglip")
+        is_asked = self.precision == "int8" and role in ("language", "siglip")
         bears_int8 = is_asked or self._pin(role).name in _BEAR_INT8
         return self.hardware if bears_int8 else replace(self.hardware, int8=False)
 

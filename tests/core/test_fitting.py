@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import peft
 import pytest
 import torch
 from hypothesis import given
@@ -15,6 +16,7 @@ from benchmarks.random_qwen import TINY, TWO_B, configuration, save_random_qwen
 from pixeljev_core import Engine, InvalidRequest, PixelJevError
 from pixeljev_core.cases import read_cases
 from pixeljev_core.fitting import fit, lora
+from pixeljev_core.fitting.aiming import aimed
 from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, outcomes
 from pixeljev_core.fitting.lessons import Example, epoch_of
 from pixeljev_core.fitting.splits import PAPER_SHARES, Splits, split
@@ -180,11 +182,11 @@ def test_lora_touches_only_the_adapter_and_resumes_exactly(
 
     advance, steps = lora._Run.advance, []
 
-    def advance_until_stopped(run):
+    def advance_until_stopped(run, pace):
         steps.append(run.step)
         if len(steps) == 4:
             raise KeyboardInterrupt
-        advance(run)
+        advance(run, pace)
 
     monkeypatch.setattr(lora, "_SAVE_SECONDS", 0)
     monkeypatch.setattr(lora._Run, "advance", advance_until_stopped)
@@ -233,6 +235,29 @@ def test_an_epoch_shows_each_example_once_with_its_own_answer(cases, is_first):
     assert shown == [(e.head, e.options[e.answer]) for e in examples]
     assert all(0 < len(step) <= 5 for step in steps)
     assert all(len(e.options) >= (2 if is_first else 8) for step in steps for e in step)
+
+
+def test_an_adapter_starts_on_the_faint_direction_that_parts_the_answers():
+    torch.manual_seed(0)
+    model = peft.get_peft_model(
+        torch.nn.ModuleDict({"v_proj": torch.nn.Linear(24, 8)}),
+        peft.LoraConfig(r=4, target_modules=["v_proj"]),
+    )
+    layer, sides = model.base_model.model["v_proj"], torch.tensor([1.0, -1.0] * 20)
+    tokens = 5 + torch.randn(40, 30, 24)
+    tokens[..., 3] = 0.1 * torch.randn(40, 30) + 0.2 * sides[:, None]
+    with torch.no_grad(), aimed(model, list(map(str, sides))):
+        before = layer(tokens)
+    read = layer.lora_A["default"](tokens).mean(1)[:, 0]
+    assert abs(torch.corrcoef(torch.stack([read, sides]))[0, 1]) > 0.95
+    assert torch.equal(layer(tokens), before)
+
+
+def test_our_dropout_drops_a_twentieth_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = lora._Dropout()(torch.ones(333, 777))
+    assert float((dropped == 0).float().mean()) == pytest.approx(0.05, abs=0.003)
+    assert float(dropped.mean()) == pytest.approx(1, abs=0.003)
 
 
 def test_classes_are_shown_against_each_other_in_one_order():

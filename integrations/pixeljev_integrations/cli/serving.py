@@ -43,10 +43,7 @@ def mcp(
     from pixeljev_integrations.settings import allowed_hosts
 
     access = Access(tuple(allow_folder) if allow_folder else None, allowed_hosts(allow_host))
-    serve_stdio(
-        Engine(model, profile, device, precision),
-        access,
-    )
+    serve_stdio(Engine(model, profile, device, precision), access)
     # The client has gone. An orderly exit would wait for a download, or abort inside torch.
     sys.stderr.flush()
     os._exit(0)
