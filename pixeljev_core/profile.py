@@ -94,7 +94,7 @@ def load_profile(folder: Path) -> Profile:
     found = data.get("format") if isinstance(data, dict) else None
     if found != FORMAT:
         raise PixelJevError(
-            f"profile: has format {found}, but this PixelJev reads {FORMAT}; upgrade it"
+            f"profile: has format {found!r}, but this PixelJev reads {FORMAT}; upgrade it"
         )
     try:
         return Profile(folder, Settings(**data))

@@ -61,7 +61,7 @@ def _pick_device(name: str | None) -> torch.device:
 def _has_bfloat16(device: torch.device) -> bool:
     """In hardware, that is: emulated, it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     if device.type == "mps":
         return bool(torch.backends.mps.is_macos_or_newer(14, 0))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pixeljev_core.snapshots.aria import CONTROLS, FIELDS, without_values
 from pixeljev_core.snapshots.tree import Node, Snapshot, check_depth
 
-DEVTOOLS = re.compile(r"^[ \t]*uid=(\S+) (\S+)(?: (.*))?$", re.M)
+DEVTOOLS = re.compile(r'^[ \t]*uid=(\S+) ([^\s"]*) ?(.*)$', re.M)
 BROWSER_USE = re.compile(
     r"^[ \t]*(?:\|[^|\n]*\|)?\*?(?:\|SCROLL)?\[(\d+)\]:? ?(<?[A-Za-z].*)$", re.M
 )
@@ -56,7 +56,7 @@ def _devtools_line(line: str) -> Line | None:
     flags = rest[name.end() :] if name else rest
     value = re.search(r'\bvalue="(.*?)"(?= |$)', flags)
     is_disabled = "disabled" in re.sub(r'"[^"]*"', "", flags).split()
-    node = Node(role, name[1] if name and role != "RootWebArea" else "", id=uid)
+    node = Node(role or "text", name[1] if name and role != "RootWebArea" else "", id=uid)
     node.actionable, node.left_out = role in CONTROLS, "disabled" if is_disabled else None
     return node, value[1] if value else ""
 

@@ -51,7 +51,7 @@ DEVTOOLS = """## Latest page snapshot
 uid=1_0 RootWebArea "Shop" url="http://localhost/"
   uid=1_1 StaticText "Kettle"
   uid=1_2 button "Buy"
-  uid=1_3 StaticText "Toaster"
+  uid=1_3 "Toaster"
   uid=1_4 button "Buy"
   uid=1_5 button "Pay" disableable disabled
   uid=1_6 textbox "Password" focusable value="hunter2"
