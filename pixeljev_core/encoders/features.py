@@ -6,12 +6,13 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
-from pixeljev_core.encoders.sentences import Vectors
+from pixeljev_core.encoders.vectors import Vectors
 from pixeljev_core.images import Picture
 from pixeljev_core.runtime.buckets import in_buckets
-from pixeljev_core.runtime.hardware import Hardware, load_model
+from pixeljev_core.runtime.hardware import Hardware
 from pixeljev_core.runtime.hub import Checkpoint
 from pixeljev_core.runtime.layers import pack
+from pixeljev_core.runtime.loading import load_model
 
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _SPREAD = np.array([0.229, 0.224, 0.225], np.float32)

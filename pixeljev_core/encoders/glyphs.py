@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from pixeljev_core.encoders.networks import GlyphNet, load_network
-from pixeljev_core.encoders.sentences import Vectors, unit_rows
+from pixeljev_core.encoders.vectors import Vectors, unit_rows
 from pixeljev_core.runtime.buckets import in_buckets
 from pixeljev_core.screen.ink import Pixels
 

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 from transformers import AutoModel
 
+from pixeljev_core.encoders.vectors import Vectors, unit_rows
 from pixeljev_core.runtime.buckets import bucket, in_buckets
 from pixeljev_core.runtime.cache import Cache
-from pixeljev_core.runtime.hardware import Hardware, load_model
+from pixeljev_core.runtime.hardware import Hardware
 from pixeljev_core.runtime.hub import Checkpoint
-from pixeljev_core.runtime.layers import pack
-
-Vectors = NDArray[np.float32]
+from pixeljev_core.runtime.layers import cast, pack
+from pixeljev_core.runtime.loading import load_model
 
 _BATCH_TOKENS = 64
 
@@ -22,7 +21,11 @@ _BATCH_TOKENS = 64
 class SentenceEncoder:
     def __init__(self, source: Checkpoint, hardware: Hardware) -> None:
         self.source, self._device = source, hardware.device
-        self._model = load_model(AutoModel, source, hardware, tuned=False)
+        self._model = load_model(AutoModel, source, Hardware(self._device, torch.float32), False)
+        # Few of a large vocabulary's rows are ever read, so it stays on disk as it was stored.
+        self._words = self._model.get_input_embeddings()
+        self._model.set_input_embeddings(None)
+        cast(self._model, hardware.dtype)
         pack(self._model)
         self._tokenizer = Tokenizer.from_file(str(source.folder / "tokenizer.json"))
         self._tokenizer.no_padding()
@@ -50,10 +53,6 @@ class SentenceEncoder:
         ids = torch.tensor([row + [-1] * (width - len(row)) for row in filled], device=self._device)
         real = ids >= 0
         # A ready-made mask keeps the kernel the same whether or not any row is padded.
-        hidden = self._model(ids.clamp(min=0), attention_mask=real[:, None, None])[0]
+        words = self._words(ids.clamp(min=0)).to(self._model.dtype)
+        hidden = self._model(inputs_embeds=words, attention_mask=real[:, None, None])[0]
         return unit_rows((hidden.float() * real[..., None]).sum(1))[: len(rows)]
-
-
-def unit_rows(batch: torch.Tensor) -> list[Vectors]:
-    """Copies, so that a cached row does not keep its whole batch alive."""
-    return [row.copy() for row in torch.nn.functional.normalize(batch.float()).cpu().numpy()]

@@ -6,15 +6,16 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from pixeljev_core.encoders.sentences import Vectors, unit_rows
+from pixeljev_core.encoders.vectors import Vectors, unit_rows
 from pixeljev_core.images import Picture
 from pixeljev_core.runtime.buckets import in_buckets
 from pixeljev_core.runtime.cache import Cache
-from pixeljev_core.runtime.hardware import Hardware, load_model
+from pixeljev_core.runtime.hardware import Hardware
 from pixeljev_core.runtime.hub import Checkpoint
 from pixeljev_core.runtime.layers import pack, quantise
+from pixeljev_core.runtime.loading import load_model
 
-_SIDE, _TOKENS = 224, 64
+_SIDE, _TOKENS, _LONG_LIST = 224, 64, 8
 
 
 class Siglip:
@@ -32,10 +33,12 @@ class Siglip:
 
     def logits(self, pictures: Sequence[Picture], phrases: Sequence[str]) -> Vectors:
         """A row for each picture: the log-odds that each phrase is its caption."""
+        # Kernels round by shape, so the size of a batch depends on the request and not the cache.
+        size = max(self._batch, _LONG_LIST if len(phrases) >= 2 * _LONG_LIST else 1)
         texts = self.cache.get_many(
             phrases,
-            lambda new: in_buckets(new, lambda _: 1, self._texts, self._batch),
-            lambda text: (text,),
+            lambda new: in_buckets(new, lambda _: 1, lambda few, _: self._texts(few, size), size),
+            lambda text: (text, size),
         )
         scale, bias = self._model.logit_scale.float().exp().item(), self._model.logit_bias.item()
         logits: Vectors = (
@@ -60,8 +63,9 @@ class Siglip:
         return unit_rows(self._model.vision_model(pixels.to(self._model.dtype)).pooler_output)
 
     @torch.inference_mode()
-    def _texts(self, phrases: list[str], _: int) -> list[Vectors]:
+    def _texts(self, phrases: list[str], size: int) -> list[Vectors]:
+        filled = phrases + phrases[:1] * (size - len(phrases))
         ids = self._tokenizer(
-            phrases, padding="max_length", max_length=_TOKENS, truncation=True, return_tensors="pt"
+            filled, padding="max_length", max_length=_TOKENS, truncation=True, return_tensors="pt"
         ).input_ids
-        return unit_rows(self._model.text_model(ids.to(self._device)).pooler_output)
+        return unit_rows(self._model.text_model(ids.to(self._device)).pooler_output)[: len(phrases)]

@@ -15,9 +15,10 @@ from pixeljev_core.language.families import GENERIC, PIXEL_BUDGET, family_of
 from pixeljev_core.language.prompt import OPENING, Prompter
 from pixeljev_core.language.question import Question
 from pixeljev_core.language.towers import tower_of
-from pixeljev_core.runtime.hardware import Hardware, load_model
+from pixeljev_core.runtime.hardware import Hardware
 from pixeljev_core.runtime.hub import Checkpoint
 from pixeljev_core.runtime.layers import quantise
+from pixeljev_core.runtime.loading import load_model
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,16 @@
-"""Chooses the device and the precision, and loads a transformers model onto them."""
+"""Chooses the device and the precision."""
 
+import os
 from dataclasses import dataclass
-from typing import Any
 
 import torch
-import transformers
 
 from pixeljev_core.contract import Precision
 from pixeljev_core.errors import PixelJevError
-from pixeljev_core.runtime.attention import ATTENTION
-from pixeljev_core.runtime.hub import Checkpoint
-from pixeljev_core.runtime.layers import is_x86
-from pixeljev_core.runtime.turns import checkpoint
+
+# oneDNN and torch each keep a kernel for each of 1,024 shapes, which grows to half a gigabyte.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 @dataclass(frozen=True)
@@ -67,27 +66,5 @@ def _has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def load_model(kind: Any, source: Checkpoint, hardware: Hardware, tuned: bool = True) -> Any:
-    """`kind` is a transformers class. `tuned` asks for our attention, where the device gains."""
-    transformers.logging.disable_progress_bar()
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    attention = ATTENTION if tuned and hardware.device.type == "cpu" else None
-    try:
-        model, report = kind.from_pretrained(
-            source.folder,
-            dtype="auto" if hardware.int8 else hardware.dtype,  # `quantise` goes a layer at a time.
-            attn_implementation=attention,
-            output_loading_info=True,
-        )
-    except Exception as error:  # A damaged or foreign folder fails in many libraries' ways.
-        raise PixelJevError(f"could not load the model {source.name}: {error}") from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
-    if missing := sorted(report["missing_keys"]):  # transformers would fill them at random.
-        raise PixelJevError(f"the model {source.name} lacks weights such as {missing[0]}")
-    for stack in model.modules():
-        if isinstance(stack, torch.nn.ModuleList):
-            for layer in stack[::4]:
-                layer.register_forward_pre_hook(lambda *_: checkpoint())
-    return model.to(hardware.device).eval().requires_grad_(False)
+def is_x86(device: torch.device) -> bool:
+    return device.type == "cpu" and bool(torch.backends.mkl.is_available())

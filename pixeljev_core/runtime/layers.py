@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from transformers.activations import GELUTanh
 
 from pixeljev_core.runtime import int8, memory
+from pixeljev_core.runtime.hardware import is_x86
 
 Form = Callable[[Tensor, Tensor | None], nn.Module]
 """Makes a linear layer of a weight and a bias."""
@@ -21,10 +22,6 @@ _SAME_INPUT = (
 )
 
 
-def is_x86(device: torch.device) -> bool:
-    return device.type == "cpu" and bool(torch.backends.mkl.is_available())
-
-
 def quantise(
     model: nn.Module, parts: Iterable[nn.Module], dtype: torch.dtype, passes_gradients: bool = False
 ) -> None:
@@ -32,6 +29,11 @@ def quantise(
     for part in parts:
         _reform(part, partial(int8.Int8Linear, passes_gradients=passes_gradients), int8.BLOCK)
     memory.trim()
+    cast(model, dtype)
+
+
+def cast(model: nn.Module, dtype: torch.dtype) -> None:
+    """Convert the weights one at a time, so that memory never holds two whole copies."""
     for weight in model.parameters():
         if weight.dtype != dtype:
             stored, weight.data = weight.data, weight.data.to(dtype)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 def discard(weight: Tensor) -> None:
     """Its values are lost. A mapped file's pages would stay for as long as any other tensor's."""
-    if sys.platform == "linux":
+    if sys.platform == "linux" and weight.is_cpu:
         start = -(-weight.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
         pages = max(0, weight.data_ptr() + weight.nbytes - start) // mmap.PAGESIZE
         ctypes.CDLL(None).madvise(

@@ -17,7 +17,7 @@ from pixeljev_core.screen.words import likeness, words
 
 if TYPE_CHECKING:
     from pixeljev_core.encoders.reader import Line
-    from pixeljev_core.encoders.sentences import Vectors
+    from pixeljev_core.encoders.vectors import Vectors
 
 _ROLES = {
     "field": "textbox searchbox combobox spinbutton textfield securetextfield searchfield edittext "
