@@ -28,7 +28,8 @@ def time_letters(engine: Engine, data: Path, rounds: int, is_brief: bool) -> Non
     peer = HF(str(language.source.folder), str(hardware.device), hardware.float_name)
     pixels, ask = peer.processor.image_processor, language.ask
     assert not isinstance(ask, Plain)
-    shipped = {option: getattr(pixels, option) for option in language.family.image_options}
+    shipped = {option: pixels.to_dict()[option] for option in language.family.image_options}
+    peer.model.requires_grad_(False)
     vars(pixels).update(language.family.image_options)
 
     @torch.inference_mode()
