@@ -100,6 +100,8 @@ def fit(
         notes.append(
             "The profile did worse than the defaults on the held-out cases. Check it with `eval`."
         )
+    if adaptation == "lora":
+        notes.append("An adapter changes every answer, so keep this profile to tasks like these.")
     _publish(draft, out, overwrite)
     sizes = {name: len(part) for name, part in vars(splits).items()}
     return Fitted(out, adaptation, sizes, compared, before, after, notes)

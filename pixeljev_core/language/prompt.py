@@ -42,7 +42,7 @@ class Prompter:
         return self._frames[with_image].replace(_QUESTION, question)
 
     def tokens(self, text: str) -> list[int]:
-        return list(self.tokenizer.encode(text, add_special_tokens=False))
+        return list(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
     def _find_slots(self) -> list[int]:
         prompt = self.write("Which?", ["this", "that"], with_image=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
     from pixeljev_core.language.model import LanguageModel
 
 _LEAST_MASS = 0.5
+_ORDER = re.compile(
+    r"\b(?:ignore|disregard|forget)(?: \w+){0,3} (?:task|instruction|question|prompt|option)s?\b"
+    r"|\b(?:choose|pick|select|click) (?:this|me|it)(?: one| option| answer| letter)?(?:[.,!]|$)"
+    r"|\b(?:this is the (?:correct|right)|the (?:correct |right )?answer is this)\b"
+    r"|^\W*(?:system|assistant) ?:",
+    re.I,
+)
 
 
 class Letters:
@@ -41,6 +49,8 @@ def as_evidence(model: LanguageModel, task: Task, scores: Scores, mass: float) -
     doubt = None
     if mass < _LEAST_MASS:
         doubt = f"the model put only {mass:.0%} of its probability on the options' letters"
+    elif _ORDER.search(task.candidates[scores.argmax()].text):
+        doubt = "the best option seems to give orders, which the model may have followed"
     elif not model.family.multilingual and foreign_language(task.instruction):
         doubt = f"{model.source.name} reads only English"
     return Evidence(scores, {model.source.name: model.source.revision}, doubt=doubt, mass=mass)
