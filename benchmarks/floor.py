@@ -44,4 +44,4 @@ class Floor:
 
 
 def _rate(product: Callable[[], object]) -> float:
-    return 2 * _SIDE**3 / min(timeit.repeat(product, number=1, repeat=8))
+    return 2 * _SIDE**3 / min(timeit.repeat(product, number=1, repeat=60))

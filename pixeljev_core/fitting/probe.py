@@ -12,13 +12,14 @@ from sklearn.preprocessing import StandardScaler
 from pixeljev_core.cases import Case
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.fitting.splits import Splits
-from pixeljev_core.images import load_image
+from pixeljev_core.images import Picture, load_image
 from pixeljev_core.profile import PROBE_FILE, Probe
 from pixeljev_core.progress import in_chunks
 from pixeljev_core.runtime.models import Models
 from pixeljev_core.scorers import Scores
 
 _SIDE, _SIDE_FOR_THUMBNAILS = 224, 140
+_LOSS_BY_CHANCE = 0.03
 
 
 def has_fixed_labels(cases: Sequence[Case]) -> bool:
@@ -47,23 +48,28 @@ def fit_probe(models: Models, splits: Splits, folder: Path, ids_suffice: bool) -
     )
     side = _SIDE_FOR_THUMBNAILS if is_small else _SIDE
 
-    def embed(cases: list[Case]) -> tuple[Scores, list[str]]:
-        chunks = in_chunks(cases, "Encoding images")
-        rows = [
-            models.dinov2.embed([load_image(c.request.image) for c in chunk], side)
-            for chunk in chunks
-        ]
+    def embed(cases: list[Case], step: int = 1) -> tuple[Scores, list[str]]:
+        rows = []
+        for chunk in in_chunks(cases, "Encoding images"):
+            pictures = [Picture(load_image(c.request.image).pixels[:, ::step]) for c in chunk]
+            rows.append(models.dinov2.embed(pictures, side))
         return np.concatenate(rows).astype(float), [str(case.answer) for case in cases]
 
     (features, labels), (held_out, held_labels) = embed(splits.fit), embed(splits.development)
     scaler = StandardScaler().fit(features)
     features, held_out = scaler.transform(features), scaler.transform(held_out)
-    best = min(
-        (LogisticRegression(C=c, max_iter=500).fit(features, labels) for c in (0.003, 0.03, 0.3)),
-        key=lambda fitted: log_loss(
-            held_labels, fitted.predict_proba(held_out), labels=list(texts)
-        ),
-    )
+
+    def loss(fitted: LogisticRegression) -> float:
+        return float(log_loss(held_labels, fitted.predict_proba(held_out), labels=list(texts)))
+
+    def best_on(rows: Scores, answers: list[str]) -> LogisticRegression:
+        tries = (LogisticRegression(C=c, max_iter=500) for c in (0.003, 0.03, 0.3))
+        return min((each.fit(rows, answers) for each in tries), key=loss)
+
+    # Mirror images double the data, unless the development cases show that left and right matter.
+    mirrored = scaler.transform(embed(splits.fit, step=-1)[0])
+    plain, doubled = best_on(features, labels), best_on(np.vstack([features, mirrored]), 2 * labels)
+    best = plain if loss(doubled) > loss(plain) + _LOSS_BY_CHANCE else doubled
     weight = best.coef_ / scaler.scale_
     bias = best.intercept_ - weight @ scaler.mean_
     if len(texts) == 2:  # scikit-learn keeps only the second class's row.

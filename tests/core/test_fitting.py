@@ -9,6 +9,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from safetensors.numpy import load_file
 from transformers import AutoModelForImageTextToText
 
@@ -251,6 +252,17 @@ def test_an_adapter_starts_on_the_faint_direction_that_parts_the_answers():
     read = layer.lora_A["default"](tokens).mean(1)[:, 0]
     assert abs(torch.corrcoef(torch.stack([read, sides]))[0, 1]) > 0.95
     assert torch.equal(layer(tokens), before)
+
+
+def test_a_probe_tells_left_from_right(tmp_path):
+    for name, step in [("left", 1), ("right", -1)]:
+        (tmp_path / "data" / name).mkdir(parents=True)
+        for seed in range(12):
+            pixels = np.array(noise(seed + 12 * step + 12, (64, 64)))
+            pixels[:, 32:] = pixels[:, 32:] // 4
+            Image.fromarray(pixels[:, ::step]).save(tmp_path / "data" / name / f"{seed}.png")
+    after = fit(tmp_path / "data", tmp_path / "sides", device="cpu").after
+    assert after.accuracy == 1 and after.brier < 0.2
 
 
 def test_our_dropout_drops_a_twentieth_and_keeps_the_mean():
