@@ -15,7 +15,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 @pytest.fixture
 def run(engine, monkeypatch, capsys):
     for module in (pixeljev_core, settings):
-        monkeypatch.setattr(module, "Engine", lambda *_: engine)
+        monkeypatch.setattr(module, "Engine", lambda *_, **__: engine)
     shared_engine.cache_clear()
 
     def run(name, *words):
