@@ -20,7 +20,7 @@ def run(engine, monkeypatch, capsys):
 
     def run(name, *words):
         monkeypatch.setattr(sys, "argv", [name, *words])
-        runpy.run_path(EXAMPLES / name)
+        runpy.run_path(str(EXAMPLES / name))
         return capsys.readouterr().out
 
     return run

@@ -1,5 +1,6 @@
 """Swaps the layers of any transformers model for forms that are faster on an x86 CPU."""
 
+import threading
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -83,22 +84,22 @@ def _fused(linears: list[nn.Linear], form: Form) -> list[nn.Module]:
         memory.discard(linear.weight)
     if len(linears) == 1:
         return [whole]
-    waiting: list[Tensor] = []
-    widths = [linear.out_features for linear in linears]
+    waiting, widths = threading.local(), [linear.out_features for linear in linears]
     return [_Share(whole, widths, waiting), *(_Share(None, widths, waiting) for _ in widths[1:])]
 
 
 class _Share(nn.Module):
     """The first of a group works for all, and each takes the next part. Their order is fixed."""
 
-    def __init__(self, whole: nn.Module | None, widths: list[int], waiting: list[Tensor]) -> None:
+    def __init__(self, whole: nn.Module | None, widths: list[int], waiting: Any) -> None:
         super().__init__()
         self.whole, self._widths, self._waiting = whole, widths, waiting
 
     def forward(self, inputs: Tensor) -> Tensor:
         if self.whole:
-            self._waiting[:] = self.whole(inputs).split(self._widths, -1)
-        return self._waiting.pop(0)
+            self._waiting.parts = list(self.whole(inputs).split(self._widths, -1))
+        part: Tensor = self._waiting.parts.pop(0)
+        return part
 
 
 class PackedLinear(nn.Module):

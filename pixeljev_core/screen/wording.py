@@ -13,7 +13,7 @@ from pixeljev_core.screen.sight import Seen
 from pixeljev_core.screen.words import FILLER, likeness, spelling, without_shortcut, words
 
 _MOST_SURPLUS = 3
-_ASIDE = re.compile(r" \([^()]*\)$")
+_ASIDE = re.compile(r" \([^()]{1,16}\)$")
 
 
 @dataclass(frozen=True)
@@ -73,13 +73,12 @@ def compare(query: Query, element: Seen, context: Sequence[str], context_was_rea
         and _covered(label, query, element.was_read) == 1
     ):
         exact = max(exact, 1 - 0.2 * len(unfound))
+    can_be_placed = own or not label or element.needs_caption
     return Wording(
         exact=exact,
         near=0 if exact else near,
         headed=0 if exact or not query.head else _spelt_as([words(query.head)], element)[0],
-        placed=sum(in_context.values()) / len(query.words)
-        if own or not label or element.needs_caption
-        else 0,
+        placed=sum(in_context.values()) / len(query.words) if can_be_placed else 0,
         fit=(sum(in_context.values()), named_in_full if in_context else 0),
         phrase=" ".join(own) if is_narrowed and (in_context or label) else query.target,
         place_words=place_words,
@@ -91,10 +90,8 @@ def _doubt(query: Query, element: Seen, unfound: list[str], contradicted: list[s
     if missing := [word for word in unfound if word in query.specific] + contradicted:
         return f'nothing on or near the best element says "{missing[0]}"'
     # Text that repeats an instruction among much else may be a page's attempt to get clicked.
-    if (
-        len(set(words(without_shortcut(element.label))) - FILLER - set(query.names[0]))
-        > _MOST_SURPLUS
-    ):
+    surplus = set(words(without_shortcut(element.label))) - FILLER - set(query.names[0])
+    if len(surplus) > _MOST_SURPLUS:
         return "the best element says much that the instruction does not"
     return None
 
