@@ -46,7 +46,8 @@ def pack(model: Any) -> None:
     weight = next(model.parameters())
     if not is_x86(weight.device):
         return
-    form = PackedLinear if weight.dtype == torch.bfloat16 else WeightsFirstLinear
+    can_pack = weight.dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    form = PackedLinear if can_pack else WeightsFirstLinear
     if (head := getattr(model, "lm_head", None)) and not model.config.tie_word_embeddings:
         [model.lm_head] = _fused([head], form)
     for stack in [stack for stack in model.modules() if isinstance(stack, nn.ModuleList)]:
