@@ -52,7 +52,7 @@ class SentenceEncoder:
         filled = rows + rows[:1] * (_BATCH_TOKENS // width - len(rows))
         ids = torch.tensor([row + [-1] * (width - len(row)) for row in filled], device=self._device)
         real = ids >= 0
-        # A ready-made mask keeps the kernel the same whether or not any row is padded.
         words = self._words(ids.clamp(min=0)).to(self._model.dtype)
+        # A ready-made mask keeps the kernel the same whether or not any row is padded.
         hidden = self._model(inputs_embeds=words, attention_mask=real[:, None, None])[0]
         return unit_rows((hidden.float() * real[..., None]).sum(1))[: len(rows)]

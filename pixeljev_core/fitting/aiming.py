@@ -28,8 +28,9 @@ def aimed(adapted: Any, answers: Sequence[str]) -> Iterator[None]:
     finally:
         for hook in hooks:
             hook.remove()
+    groups = groups_in(answers)
     for first, watch in watches.items():
-        found = watch.directions(groups_in(answers))[: first.out_features]
+        found = watch.directions(groups)[: first.out_features]
         first.weight.data[: len(found)] = _GAIN * found
 
 

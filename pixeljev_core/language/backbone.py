@@ -40,9 +40,9 @@ class Backbone:
             self.processor = AutoProcessor.from_pretrained(source.folder)
         except (OSError, ValueError, ImportError) as error:
             raise PixelJevError(f"could not load the model {source.name}: {error}") from error
-        if hardware.int8 and self.family is GENERIC:
-            raise PixelJevError("precision: int8 needs a Qwen3.5 or SmolVLM backbone")
         is_known = self.family is not GENERIC
+        if hardware.int8 and not is_known:
+            raise PixelJevError("precision: int8 needs a Qwen3.5 or SmolVLM backbone")
         self.model = load_model(AutoModelForImageTextToText, source, hardware, tuned=is_known)
         if hardware.int8:
             # The decoder's attention is too sensitive to rounding, and is where adapters go.
