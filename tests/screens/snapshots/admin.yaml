@@ -1,0 +1,147 @@
+- generic [active] [ref=e1] [box=0,0,1100,620]:
+  - banner [ref=e2] [box=0,0,1100,50]:
+    - generic [ref=e3] [box=24,15,78,20]: Mockfleet
+    - navigation [ref=e4] [box=132,17,308,16]:
+      - link "Servers" [ref=e5] [cursor=pointer] [box=132,9,72,32]:
+        - /url: "#servers"
+      - link "Networks" [ref=e6] [cursor=pointer] [box=209,9,82,32]:
+        - /url: "#networks"
+      - link "Backups" [ref=e7] [cursor=pointer] [box=295,9,78,32]:
+        - /url: "#backups"
+      - link "Usage" [ref=e8] [cursor=pointer] [box=376,9,64,32]:
+        - /url: "#usage"
+    - button "Alerts" [ref=e9] [cursor=pointer] [box=998,8,34,34]
+    - button [ref=e12] [cursor=pointer] [box=1042,8,34,34]
+  - main [ref=e15] [box=0,50,1100,570]:
+    - generic [ref=e16] [box=24,56,1052,58]:
+      - heading "Servers" [level=1] [ref=e17] [box=24,71,836,27]
+      - button "Export CSV" [ref=e18] [cursor=pointer] [box=870,69,99,32]
+      - button "New server" [ref=e19] [cursor=pointer] [box=979,69,97,32]
+    - generic [ref=e20] [box=24,114,1052,34]:
+      - textbox "Filter by hostname" [ref=e21] [box=24,115,304,32]
+      - combobox "Region" [ref=e22] [box=338,114,112,34]:
+        - option "All regions" [selected] [box=0,0,0,0]
+        - option "Dublin" [box=0,0,0,0]
+        - option "Frankfurt" [box=0,0,0,0]
+        - option "Oregon" [box=0,0,0,0]
+        - option "Singapore" [box=0,0,0,0]
+        - option "Sydney" [box=0,0,0,0]
+        - option "Toronto" [box=0,0,0,0]
+      - button [ref=e23] [cursor=pointer] [box=460,114,34,34]
+      - text: 1 selected
+      - button "Compare" [disabled] [ref=e26] [box=948,115,84,32]
+      - button "Reload" [ref=e27] [cursor=pointer] [box=1042,114,34,34]
+    - table [ref=e30] [box=24,162,1052,405]:
+      - rowgroup [ref=e31] [box=24,162,1052,40]:
+        - row [ref=e32] [box=24,162,1052,40]:
+          - columnheader "Select all" [ref=e33] [box=24,162,104,40]:
+            - checkbox "Select all" [ref=e34] [box=42,175,13,13]
+          - columnheader "Hostname" [ref=e35] [box=128,162,207,40]:
+            - button "Hostname" [ref=e36] [cursor=pointer] [box=142,174,68,16]
+          - columnheader "Region" [ref=e37] [box=335,162,199,40]:
+            - button "Region" [ref=e38] [cursor=pointer] [box=349,174,47,16]
+          - columnheader "Status" [ref=e39] [box=535,162,197,40]:
+            - button "Status" [ref=e40] [cursor=pointer] [box=549,174,43,16]
+          - columnheader "CPU" [ref=e41] [box=731,162,125,40]:
+            - button "CPU" [ref=e42] [cursor=pointer] [box=745,174,30,16]
+          - columnheader "Actions" [ref=e43] [box=856,162,220,40]
+      - rowgroup [ref=e44] [box=24,202,1052,364]:
+        - row [ref=e45] [box=24,202,1052,52]:
+          - cell [ref=e46] [box=24,202,104,52]:
+            - checkbox "Select row" [ref=e47] [box=42,221,13,13]
+          - cell [ref=e48] [box=128,202,207,52]:
+            - link "web-01" [ref=e49] [cursor=pointer] [box=142,220,46,16]:
+              - /url: "#web-01"
+          - cell "Frankfurt" [ref=e50] [box=335,202,199,52]
+          - cell "Running" [ref=e51] [box=535,202,197,52]
+          - cell "41%" [ref=e52] [box=731,202,125,52]
+          - cell [ref=e53] [box=856,202,220,52]:
+            - button "Restart" [ref=e54] [cursor=pointer] [box=870,211,71,32]
+            - button "Edit" [ref=e55] [cursor=pointer] [box=945,211,34,34]
+            - button "Delete" [ref=e58] [cursor=pointer] [box=983,211,34,34]
+        - row [ref=e61] [box=24,254,1052,52]:
+          - cell [ref=e62] [box=24,254,104,52]:
+            - checkbox "Select row" [ref=e63] [box=42,273,13,13]
+          - cell [ref=e64] [box=128,254,207,52]:
+            - link "web-02" [ref=e65] [cursor=pointer] [box=142,272,46,16]:
+              - /url: "#web-02"
+          - cell "Dublin" [ref=e66] [box=335,254,199,52]
+          - cell "Running" [ref=e67] [box=535,254,197,52]
+          - cell "37%" [ref=e68] [box=731,254,125,52]
+          - cell [ref=e69] [box=856,254,220,52]:
+            - button "Restart" [ref=e70] [cursor=pointer] [box=870,263,71,32]
+            - button "Edit" [ref=e71] [cursor=pointer] [box=945,263,34,34]
+            - button "Delete" [ref=e74] [cursor=pointer] [box=983,263,34,34]
+        - row [ref=e77] [box=24,306,1052,52]:
+          - cell [ref=e78] [box=24,306,104,52]:
+            - checkbox "Select row" [ref=e79] [box=42,325,13,13]
+          - cell [ref=e80] [box=128,306,207,52]:
+            - link "db-primary" [ref=e81] [cursor=pointer] [box=142,324,67,16]:
+              - /url: "#db-primary"
+          - cell "Frankfurt" [ref=e82] [box=335,306,199,52]
+          - cell "Running" [ref=e83] [box=535,306,197,52]
+          - cell "72%" [ref=e84] [box=731,306,125,52]
+          - cell [ref=e85] [box=856,306,220,52]:
+            - button "Restart" [ref=e86] [cursor=pointer] [box=870,315,71,32]
+            - button "Edit" [ref=e87] [cursor=pointer] [box=945,315,34,34]
+            - button "Delete" [ref=e90] [cursor=pointer] [box=983,315,34,34]
+        - row [ref=e93] [box=24,358,1052,52]:
+          - cell [ref=e94] [box=24,358,104,52]:
+            - checkbox "Select row" [ref=e95] [box=42,377,13,13]
+          - cell [ref=e96] [box=128,358,207,52]:
+            - link "db-replica" [ref=e97] [cursor=pointer] [box=142,376,61,16]:
+              - /url: "#db-replica"
+          - cell "Oregon" [ref=e98] [box=335,358,199,52]
+          - cell "Failed" [ref=e99] [box=535,358,197,52]
+          - cell "0%" [ref=e100] [box=731,358,125,52]
+          - cell [ref=e101] [box=856,358,220,52]:
+            - button "Restart" [ref=e102] [cursor=pointer] [box=870,367,71,32]
+            - button "Edit" [ref=e103] [cursor=pointer] [box=945,367,34,34]
+            - button "Delete" [ref=e106] [cursor=pointer] [box=983,367,34,34]
+        - row [ref=e109] [box=24,410,1052,52]:
+          - cell [ref=e110] [box=24,410,104,52]:
+            - checkbox "Select row" [checked] [ref=e111] [box=42,429,13,13]
+          - cell [ref=e112] [box=128,410,207,52]:
+            - link "cache-01" [ref=e113] [cursor=pointer] [box=142,428,58,16]:
+              - /url: "#cache-01"
+          - cell "Singapore" [ref=e114] [box=335,410,199,52]
+          - cell "Running" [ref=e115] [box=535,410,197,52]
+          - cell "18%" [ref=e116] [box=731,410,125,52]
+          - cell [ref=e117] [box=856,410,220,52]:
+            - button "Restart" [ref=e118] [cursor=pointer] [box=870,419,71,32]
+            - button "Edit" [ref=e119] [cursor=pointer] [box=945,419,34,34]
+            - button "Delete" [ref=e122] [cursor=pointer] [box=983,419,34,34]
+        - row [ref=e125] [box=24,462,1052,52]:
+          - cell [ref=e126] [box=24,462,104,52]:
+            - checkbox "Select row" [ref=e127] [box=42,481,13,13]
+          - cell [ref=e128] [box=128,462,207,52]:
+            - link "batch-07" [ref=e129] [cursor=pointer] [box=142,480,54,16]:
+              - /url: "#batch-07"
+          - cell "Toronto" [ref=e130] [box=335,462,199,52]
+          - cell "Stopped" [ref=e131] [box=535,462,197,52]
+          - cell "0%" [ref=e132] [box=731,462,125,52]
+          - cell [ref=e133] [box=856,462,220,52]:
+            - button "Restart" [disabled] [ref=e134] [box=870,471,71,32]
+            - button "Edit" [ref=e135] [cursor=pointer] [box=945,471,34,34]
+            - button "Delete" [ref=e138] [cursor=pointer] [box=983,471,34,34]
+        - row [ref=e141] [box=24,514,1052,52]:
+          - cell [ref=e142] [box=24,514,104,52]:
+            - checkbox "Select row" [ref=e143] [box=42,533,13,13]
+          - cell [ref=e144] [box=128,514,207,52]:
+            - link "mail-relay" [ref=e145] [cursor=pointer] [box=142,532,61,16]:
+              - /url: "#mail-relay"
+          - cell "Sydney" [ref=e146] [box=335,514,199,52]
+          - cell "Running" [ref=e147] [box=535,514,197,52]
+          - cell "9%" [ref=e148] [box=731,514,125,52]
+          - cell [ref=e149] [box=856,514,220,52]:
+            - button "Restart" [ref=e150] [cursor=pointer] [box=870,523,71,32]
+            - button "Edit" [ref=e151] [cursor=pointer] [box=945,523,34,34]
+            - button "Delete" [ref=e154] [cursor=pointer] [box=983,523,34,34]
+    - generic [ref=e157] [box=24,580,1052,34]:
+      - generic [ref=e158] [box=24,589,94,16]: Rows per page
+      - textbox "Rows per page" [ref=e159] [box=128,581,69,32]: "7"
+      - button "Previous page" [disabled] [ref=e160] [box=867,580,34,34]
+      - button "1" [ref=e163] [cursor=pointer] [box=911,581,34,32]
+      - button "2" [ref=e164] [cursor=pointer] [box=954,581,34,32]
+      - button "3" [ref=e165] [cursor=pointer] [box=998,581,34,32]
+      - button "Next page" [ref=e166] [cursor=pointer] [box=1042,580,34,34]

@@ -1,0 +1,74 @@
+- generic [active] [ref=e1] [box=0,0,1100,338]:
+  - banner [ref=e2] [box=0,0,1100,56]:
+    - generic [ref=e3] [box=22,17,873,21]: Demodrive
+    - button "Upload" [ref=e4] [cursor=pointer] [box=905,11,70,34]
+    - button "New folder" [ref=e5] [cursor=pointer] [box=985,11,93,34]
+  - main [ref=e6] [box=0,56,1100,282]:
+    - heading "Reports" [level=1] [ref=e7] [box=22,83,1056,32]
+    - link "budget-draft.xlsx" [ref=e8] [cursor=pointer] [box=22,134,1056,49]:
+      - /url: "#budget-draft.xlsx"
+    - link "roadmap-q3.pdf" [ref=e9] [cursor=pointer] [box=22,183,1056,49]:
+      - /url: "#roadmap-q3.pdf"
+    - link "logo-final.svg" [ref=e10] [cursor=pointer] [box=22,232,1056,49]:
+      - /url: "#logo-final.svg"
+    - link "meeting-notes.txt" [ref=e11] [cursor=pointer] [box=22,281,1056,49]:
+      - /url: "#meeting-notes.txt"
+  - dialog "Share roadmap-q3.pdf" [ref=e13] [box=280,48,540,604]:
+    - generic [ref=e14] [box=304,62,492,51]:
+      - heading "Share roadmap-q3.pdf" [level=2] [ref=e15] [box=304,77,404,21]
+      - button "Sharing options" [ref=e16] [cursor=pointer] [box=718,71,34,34]
+      - button [ref=e19] [cursor=pointer] [box=762,71,34,34]
+    - generic [ref=e22] [box=304,113,492,34]:
+      - textbox "Add teams or email addresses" [ref=e23] [box=304,113,423,34]
+      - button "Invite" [disabled] [ref=e24] [box=737,113,59,34]
+    - textbox "Message (optional)" [ref=e25] [box=304,157,492,54]
+    - heading "Teams with access" [level=3] [ref=e26] [box=304,230,492,15]
+    - list [ref=e27] [box=304,251,492,132]:
+      - listitem [ref=e28] [box=304,251,492,44]:
+        - generic [ref=e29] [box=304,265,318,16]: Design team
+        - combobox "Role" [ref=e30] [box=632,255,120,36]:
+          - option "Viewer" [box=0,0,0,0]
+          - option "Commenter" [box=0,0,0,0]
+          - option "Editor" [selected] [box=0,0,0,0]
+        - button "Remove" [ref=e31] [cursor=pointer] [box=762,256,34,34]
+      - listitem [ref=e34] [box=304,295,492,44]:
+        - generic [ref=e35] [box=304,309,318,16]: Finance team
+        - combobox "Role" [ref=e36] [box=632,299,120,36]:
+          - option "Viewer" [selected] [box=0,0,0,0]
+          - option "Commenter" [box=0,0,0,0]
+          - option "Editor" [box=0,0,0,0]
+        - button "Remove" [ref=e37] [cursor=pointer] [box=762,300,34,34]
+      - listitem [ref=e40] [box=304,339,492,44]:
+        - generic [ref=e41] [box=304,353,318,16]: Example Agency
+        - combobox "Role" [ref=e42] [box=632,343,120,36]:
+          - option "Viewer" [box=0,0,0,0]
+          - option "Commenter" [selected] [box=0,0,0,0]
+          - option "Editor" [box=0,0,0,0]
+        - button "Remove" [ref=e43] [cursor=pointer] [box=762,344,34,34]
+    - heading "Public link" [level=3] [ref=e46] [box=304,399,492,15]
+    - generic [ref=e47] [box=304,420,492,44]:
+      - textbox "Link" [ref=e48] [box=304,425,448,34]: https://drive.example/s/sample
+      - button "Copy link" [ref=e49] [cursor=pointer] [box=762,425,34,34]
+    - generic [ref=e52] [box=304,464,492,44]:
+      - generic [ref=e53] [box=304,478,47,16]: Expires
+      - textbox "Expires" [ref=e54] [box=361,469,126,34]: 2030-06-30
+      - button [ref=e55] [cursor=pointer] [box=497,469,34,34]
+      - generic [ref=e58] [box=541,478,61,16]: Passcode
+      - textbox "Passcode" [ref=e59] [box=612,469,184,34]
+    - generic [ref=e60] [box=304,508,492,44]:
+      - generic [ref=e61] [box=304,520,127,19]:
+        - checkbox "Allow downloads" [checked] [ref=e62] [box=308,523,13,13]
+        - text: Allow downloads
+      - generic [ref=e63] [box=441,520,171,19]:
+        - checkbox "Notify me when opened" [ref=e64] [box=445,523,13,13]
+        - text: Notify me when opened
+    - generic [ref=e65] [box=304,552,492,44]:
+      - generic [ref=e66] [box=304,566,23,16]: Tag
+      - button "Tag 1" [ref=e67] [cursor=pointer] [box=337,562,24,24]
+      - button "Tag 2" [ref=e68] [cursor=pointer] [box=371,562,24,24]
+      - button "Tag 3" [ref=e69] [cursor=pointer] [box=405,562,24,24]
+      - button "Tag 4" [ref=e70] [cursor=pointer] [box=439,562,24,24]
+    - generic [ref=e71] [box=304,596,492,34]:
+      - button "Stop sharing" [ref=e72] [cursor=pointer] [box=304,597,91,32]
+      - button "Cancel" [ref=e73] [cursor=pointer] [box=657,596,70,34]
+      - button "Done" [ref=e74] [cursor=pointer] [box=737,596,59,34]

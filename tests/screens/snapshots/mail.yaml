@@ -1,0 +1,100 @@
+- generic [active] [ref=e1] [box=0,0,1100,700]:
+  - banner [ref=e2] [box=0,0,1100,58]:
+    - button "Main menu" [ref=e3] [cursor=pointer] [box=14,12,34,34]
+    - generic [ref=e6] [box=58,18,136,22]: Samplepost
+    - searchbox "Search mail" [ref=e7] [box=204,11,440,36]
+    - button [ref=e8] [cursor=pointer] [box=1008,12,34,34]
+    - button "Settings" [ref=e11] [cursor=pointer] [box=1052,12,34,34]
+  - generic [ref=e14] [box=0,58,1100,642]:
+    - navigation "Folders" [ref=e15] [box=0,58,180,642]:
+      - button "Compose" [ref=e16] [cursor=pointer] [box=10,72,106,38]
+      - link "Inbox (3)" [ref=e17] [cursor=pointer] [box=10,124,160,36]:
+        - /url: "#inbox"
+      - link "Starred" [ref=e18] [cursor=pointer] [box=10,160,160,36]:
+        - /url: "#starred"
+      - link "Sent" [ref=e19] [cursor=pointer] [box=10,196,160,36]:
+        - /url: "#sent"
+      - link "Drafts" [ref=e20] [cursor=pointer] [box=10,232,160,36]:
+        - /url: "#drafts"
+      - link "Spam" [ref=e21] [cursor=pointer] [box=10,268,160,36]:
+        - /url: "#spam"
+      - link "Trash" [ref=e22] [cursor=pointer] [box=10,304,160,36]:
+        - /url: "#trash"
+    - region "Messages" [ref=e23] [box=180,58,330,642]:
+      - generic [ref=e24] [box=180,58,329,50]:
+        - checkbox "Select all" [ref=e25] [box=196,76,13,13]
+        - button "Refresh" [ref=e26] [cursor=pointer] [box=222,66,34,34]
+        - text: 1–6 of 48
+        - button "Newer" [disabled] [ref=e29] [box=419,66,34,34]
+        - button "Older" [ref=e32] [cursor=pointer] [box=463,66,34,34]
+      - list [ref=e35] [box=180,108,329,426]:
+        - listitem [ref=e36] [box=180,108,329,71]:
+          - checkbox "Select" [ref=e37] [box=196,137,13,13]
+          - link "Example Hosting Invoice 1042 for March" [ref=e38] [cursor=pointer] [box=222,122,231,42]:
+            - /url: "#m0"
+            - generic [ref=e39] [box=222,122,231,21]: Example Hosting
+            - text: Invoice 1042 for March
+          - button "Star" [ref=e40] [cursor=pointer] [box=463,126,34,34]
+        - listitem [ref=e43] [box=180,179,329,71]:
+          - checkbox "Select" [ref=e44] [box=196,208,13,13]
+          - link "Build Server Nightly build failed" [ref=e45] [cursor=pointer] [box=222,193,231,42]:
+            - /url: "#m1"
+            - generic [ref=e46] [box=222,193,231,21]: Build Server
+            - text: Nightly build failed
+          - button "Star" [ref=e47] [cursor=pointer] [box=463,197,34,34]
+        - listitem [ref=e50] [box=180,250,329,71]:
+          - checkbox "Select" [ref=e51] [box=196,279,13,13]
+          - link "Sample Air Your boarding pass" [ref=e52] [cursor=pointer] [box=222,264,231,42]:
+            - /url: "#m2"
+            - generic [ref=e53] [box=222,264,231,21]: Sample Air
+            - text: Your boarding pass
+          - button "Star" [pressed] [ref=e54] [cursor=pointer] [box=463,268,34,34]
+        - listitem [ref=e57] [box=180,321,329,71]:
+          - checkbox "Select" [ref=e58] [box=196,350,13,13]
+          - link "Demo Bank Statement is ready" [ref=e59] [cursor=pointer] [box=222,335,231,42]:
+            - /url: "#m3"
+            - generic [ref=e60] [box=222,335,231,21]: Demo Bank
+            - text: Statement is ready
+          - button "Star" [ref=e61] [cursor=pointer] [box=463,339,34,34]
+        - listitem [ref=e64] [box=180,392,329,71]:
+          - checkbox "Select" [ref=e65] [box=196,421,13,13]
+          - link "Mock Parcels Delivery moved to Friday" [ref=e66] [cursor=pointer] [box=222,406,231,42]:
+            - /url: "#m4"
+            - generic [ref=e67] [box=222,406,231,21]: Mock Parcels
+            - text: Delivery moved to Friday
+          - button "Star" [ref=e68] [cursor=pointer] [box=463,410,34,34]
+        - listitem [ref=e71] [box=180,463,329,71]:
+          - checkbox "Select" [ref=e72] [box=196,492,13,13]
+          - link "Testville Library Two loans are due soon" [ref=e73] [cursor=pointer] [box=222,477,231,42]:
+            - /url: "#m5"
+            - generic [ref=e74] [box=222,477,231,21]: Testville Library
+            - text: Two loans are due soon
+          - button "Star" [ref=e75] [cursor=pointer] [box=463,481,34,34]
+    - main [ref=e78] [box=510,58,590,642]:
+      - toolbar "Message actions" [ref=e79] [box=510,58,590,50]:
+        - button "Archive" [ref=e80] [cursor=pointer] [box=522,66,34,34]
+        - button "Delete" [ref=e83] [cursor=pointer] [box=566,66,34,34]
+        - button "Mark as unread" [ref=e86] [cursor=pointer] [box=610,66,34,34]
+        - button "Snooze" [ref=e89] [cursor=pointer] [box=654,66,34,34]
+        - button "Move to" [ref=e92] [cursor=pointer] [box=698,66,34,34]
+        - button [ref=e95] [cursor=pointer] [box=1010,66,34,34]
+        - button "More" [ref=e98] [cursor=pointer] [box=1054,66,34,34]
+      - article [ref=e100] [box=510,108,590,485]:
+        - heading "Invoice 1042 for March" [level=2] [ref=e101] [box=534,131,542,32]
+        - paragraph [ref=e102] [box=534,180,542,21]: From billing@hosting.example
+        - paragraph [ref=e103] [box=534,215,542,21]: Your invoice for the Sample plan is attached. The total of $24.00 is due on 15 April.
+        - paragraph [ref=e104] [box=534,250,542,21]:
+          - link "Open billing portal" [ref=e105] [cursor=pointer] [box=534,252,113,16]:
+            - /url: "#billing"
+          - text: ·
+          - link "Unsubscribe" [ref=e106] [cursor=pointer] [box=659,252,78,16]:
+            - /url: "#unsubscribe"
+        - generic [ref=e107] [box=534,291,260,48]:
+          - generic [ref=e108] [box=547,305,190,21]: invoice-1042.pdf
+          - button "Download" [ref=e109] [cursor=pointer] [box=747,298,34,34]
+        - button "Reply all" [ref=e112] [cursor=pointer] [box=534,359,100,43]
+        - button "Forward" [ref=e113] [cursor=pointer] [box=638,359,97,43]
+        - textbox "Write a quick reply" [ref=e114] [box=534,420,542,110]
+        - generic [ref=e115] [box=534,544,542,43]:
+          - button "Send" [disabled] [ref=e116] [box=534,544,79,43]
+          - button "Attach file" [ref=e117] [cursor=pointer] [box=623,549,34,34]

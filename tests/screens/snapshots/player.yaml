@@ -1,0 +1,57 @@
+- generic [active] [ref=e1] [box=0,0,390,760]:
+  - banner [ref=e2] [box=18,8,354,40]:
+    - button "Minimise player" [ref=e3] [cursor=pointer] [box=18,8,40,40]
+    - generic [ref=e6] [box=157,20,76,16]: Now playing
+    - button [ref=e7] [cursor=pointer] [box=332,8,40,40]
+  - main [ref=e10] [box=18,56,354,635]:
+    - img "Album cover" [ref=e11] [box=18,56,354,150]
+    - generic [ref=e14] [box=18,218,354,43]:
+      - generic [ref=e15] [box=18,218,304,43]:
+        - heading "Placeholder Sunset" [level=1] [ref=e16] [box=18,218,304,23]
+        - link "The Test Signals" [ref=e17] [cursor=pointer] [box=18,245,103,16]:
+          - /url: "#artist"
+      - button "Like" [ref=e18] [cursor=pointer] [box=332,220,40,40]
+    - generic [ref=e21] [box=18,261,354,40]:
+      - generic [ref=e22] [box=18,275,23,13]: 1:12
+      - slider "Seek" [ref=e23] [box=51,273,289,16]: "32"
+      - generic [ref=e24] [box=349,275,23,13]: 3:45
+    - generic [ref=e25] [box=18,301,354,60]:
+      - button "Shuffle" [pressed] [ref=e26] [cursor=pointer] [box=18,311,40,40]
+      - button "Previous track" [ref=e29] [cursor=pointer] [box=92,311,40,40]
+      - button "Pause" [ref=e32] [cursor=pointer] [box=165,301,60,60]
+      - button "Next track" [ref=e35] [cursor=pointer] [box=259,311,40,40]
+      - button [ref=e38] [cursor=pointer] [box=332,311,40,40]
+    - generic [ref=e41] [box=18,361,354,40]:
+      - button "Mute" [ref=e42] [cursor=pointer] [box=18,361,40,40]
+      - slider "Volume" [ref=e45] [box=68,373,254,16]: "70"
+      - button "Sleep timer" [ref=e46] [cursor=pointer] [box=332,361,40,40]
+    - tablist [ref=e49] [box=18,401,354,40]:
+      - tab "Up next" [selected] [ref=e50] [cursor=pointer] [box=18,401,118,40]
+      - tab "Lyrics" [ref=e51] [cursor=pointer] [box=136,401,118,40]
+      - tab "Video" [disabled] [ref=e52] [box=254,401,118,40]
+    - searchbox "Find in queue" [ref=e53] [box=18,453,354,34]
+    - list [ref=e54] [box=18,491,354,200]:
+      - listitem [ref=e55] [box=18,491,354,50]:
+        - button "Lorem Nights Dummy Data" [ref=e56] [cursor=pointer] [box=18,496,254,41]:
+          - text: Lorem Nights
+          - generic [ref=e57] [box=18,518,254,13]: Dummy Data
+        - button "Download" [ref=e58] [cursor=pointer] [box=282,496,40,40]
+        - button "More options" [ref=e61] [cursor=pointer] [box=332,496,40,40]
+      - listitem [ref=e63] [box=18,541,354,50]:
+        - button "White Noise Waltz The Test Signals" [ref=e64] [cursor=pointer] [box=18,546,254,41]:
+          - text: White Noise Waltz
+          - generic [ref=e65] [box=18,568,254,13]: The Test Signals
+        - button "Download" [ref=e66] [cursor=pointer] [box=282,546,40,40]
+        - button "More options" [ref=e69] [cursor=pointer] [box=332,546,40,40]
+      - listitem [ref=e71] [box=18,591,354,50]:
+        - button "Sample Rate Null Orchestra" [ref=e72] [cursor=pointer] [box=18,596,254,41]:
+          - text: Sample Rate
+          - generic [ref=e73] [box=18,618,254,13]: Null Orchestra
+        - button "Download" [ref=e74] [cursor=pointer] [box=282,596,40,40]
+        - button "More options" [ref=e77] [cursor=pointer] [box=332,596,40,40]
+      - listitem [ref=e79] [box=18,641,354,50]:
+        - button "Loopback Blues Stub Quartet" [ref=e80] [cursor=pointer] [box=18,646,254,41]:
+          - text: Loopback Blues
+          - generic [ref=e81] [box=18,668,254,13]: Stub Quartet
+        - button "Download" [ref=e82] [cursor=pointer] [box=282,646,40,40]
+        - button "More options" [ref=e85] [cursor=pointer] [box=332,646,40,40]

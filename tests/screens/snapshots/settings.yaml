@@ -1,0 +1,90 @@
+- generic [active] [ref=e1] [box=0,0,1100,700]:
+  - navigation "Settings" [ref=e2] [box=0,0,190,700]:
+    - generic [ref=e3] [box=24,20,142,21]: Demodeck
+    - link "General" [ref=e4] [cursor=pointer] [box=12,61,166,36]:
+      - /url: "#general"
+    - link "Members" [ref=e5] [cursor=pointer] [box=12,97,166,36]:
+      - /url: "#members"
+    - link "Billing" [ref=e6] [cursor=pointer] [box=12,133,166,36]:
+      - /url: "#billing"
+    - link "Integrations" [ref=e7] [cursor=pointer] [box=12,169,166,36]:
+      - /url: "#integrations"
+    - link "Audit log" [ref=e8] [cursor=pointer] [box=12,205,166,36]:
+      - /url: "#audit-log"
+    - link "Sign out" [ref=e9] [cursor=pointer] [box=12,241,166,36]:
+      - /url: "#sign-out"
+  - main [ref=e10] [box=190,0,910,700]:
+    - generic [ref=e11] [box=216,8,858,55]:
+      - heading "General settings" [level=1] [ref=e12] [box=216,23,814,26]
+      - button [ref=e13] [cursor=pointer] [box=1040,19,34,34]
+    - generic [ref=e16] [box=216,63,858,547]:
+      - generic [ref=e17] [box=216,63,393,187]:
+        - heading "Workspace" [level=2] [ref=e18] [box=233,80,359,17]
+        - generic [ref=e19] [box=233,107,359,42]:
+          - generic [ref=e20] [box=233,120,120,16]: Name
+          - textbox "Name" [ref=e21] [box=363,111,229,34]: Example Labs
+        - generic [ref=e22] [box=233,149,359,42]:
+          - generic [ref=e23] [box=233,162,120,16]: Support email
+          - textbox "Support email" [invalid] [ref=e24] [box=363,152,229,36]: help@example
+        - generic [ref=e25] [box=233,191,359,42]:
+          - generic [ref=e26] [box=233,204,120,16]: Time zone
+          - combobox "Time zone" [ref=e27] [box=363,194,229,36]:
+            - option "UTC" [selected] [box=0,0,0,0]
+            - option "Europe/Oslo" [box=0,0,0,0]
+            - option "Asia/Tokyo" [box=0,0,0,0]
+      - generic [ref=e28] [box=623,63,451,187]:
+        - heading "API access" [level=2] [ref=e29] [box=640,80,417,17]
+        - generic [ref=e30] [box=640,107,417,42]:
+          - generic [ref=e31] [box=640,120,120,16]: API key
+          - textbox "API key" [ref=e32] [box=770,111,199,34]: sample-only
+          - button "Reveal" [ref=e33] [cursor=pointer] [box=979,111,34,34]
+          - button [ref=e36] [cursor=pointer] [box=1023,111,34,34]
+        - generic [ref=e39] [box=640,149,417,42]:
+          - generic [ref=e40] [box=640,162,120,16]: Webhook URL
+          - textbox "Webhook URL" [ref=e41] [box=770,153,287,34]:
+            - /placeholder: https://
+        - generic [ref=e42] [box=640,191,417,42]:
+          - generic [ref=e43] [box=640,204,120,16]: Timeout (s)
+          - spinbutton "Timeout (s)" [ref=e44] [box=770,195,287,34]: "30"
+      - generic [ref=e45] [box=216,264,393,187]:
+        - heading "Email notifications" [level=2] [ref=e46] [box=233,281,359,17]
+        - generic [ref=e47] [box=233,308,359,42]:
+          - generic [ref=e48] [box=233,321,307,16]: Mentions
+          - switch "Mentions" [checked] [ref=e49] [cursor=pointer] [box=550,318,42,22]
+        - generic [ref=e50] [box=233,350,359,42]:
+          - generic [ref=e51] [box=233,363,307,16]: Failed deploys
+          - switch "Failed deploys" [checked] [ref=e52] [cursor=pointer] [box=550,360,42,22]
+        - generic [ref=e53] [box=233,392,359,42]:
+          - generic [ref=e54] [box=233,405,307,16]: Weekly digest
+          - switch "Weekly digest" [ref=e55] [cursor=pointer] [box=550,402,42,22]
+      - generic [ref=e56] [box=623,264,451,187]:
+        - heading "Push notifications" [level=2] [ref=e57] [box=640,281,417,17]
+        - generic [ref=e58] [box=640,308,417,42]:
+          - generic [ref=e59] [box=640,321,365,16]: Mentions
+          - switch "Mentions" [ref=e60] [cursor=pointer] [box=1015,318,42,22]
+        - generic [ref=e61] [box=640,350,417,42]:
+          - generic [ref=e62] [box=640,363,365,16]: Failed deploys
+          - switch "Failed deploys" [checked] [ref=e63] [cursor=pointer] [box=1015,360,42,22]
+        - generic [ref=e64] [box=640,392,417,42]:
+          - generic [ref=e65] [box=640,405,365,16]: Play a sound
+          - switch "Play a sound" [checked] [ref=e66] [cursor=pointer] [box=1015,402,42,22]
+      - generic [ref=e67] [box=216,465,393,145]:
+        - heading "Security" [level=2] [ref=e68] [box=233,482,359,17]
+        - generic [ref=e69] [box=233,509,359,42]:
+          - generic [ref=e70] [box=233,522,307,16]: Require two-factor authentication
+          - switch "Require two-factor authentication" [ref=e71] [cursor=pointer] [box=550,519,42,22]
+        - generic [ref=e72] [box=233,551,359,42]:
+          - generic [ref=e73] [box=233,564,307,16]: Single sign-on (Enterprise plan)
+          - switch "Single sign-on (Enterprise plan)" [disabled] [ref=e74] [box=550,561,42,22]
+      - generic [ref=e75] [box=623,465,451,145]:
+        - heading "Data" [level=2] [ref=e76] [box=640,482,417,17]
+        - generic [ref=e77] [box=640,509,417,42]:
+          - generic [ref=e78] [box=640,522,335,16]: Get everything as a ZIP file
+          - button "Export" [ref=e79] [cursor=pointer] [box=985,513,72,34]
+        - generic [ref=e80] [box=640,551,417,42]:
+          - generic [ref=e81] [box=640,564,264,16]: This cannot be undone
+          - button "Delete workspace" [ref=e82] [cursor=pointer] [box=914,555,143,34]
+    - generic [ref=e83] [box=216,626,858,34]:
+      - generic [ref=e84] [box=216,635,638,16]: You have unsaved changes.
+      - button "Discard" [ref=e85] [cursor=pointer] [box=864,626,79,34]
+      - button "Save changes" [ref=e86] [cursor=pointer] [box=953,626,121,34]

@@ -1,0 +1,104 @@
+- generic [active] [ref=e1] [box=0,0,1100,644]:
+  - banner [ref=e2] [box=0,0,1100,62]:
+    - generic [ref=e3] [box=26,18,154,26]: Sample Goods
+    - navigation [ref=e4] [box=190,23,539,16]:
+      - link "New in" [ref=e5] [cursor=pointer] [box=190,15,67,32]:
+        - /url: "#new"
+      - link "Home goods" [ref=e6] [cursor=pointer] [box=257,15,103,32]:
+        - /url: "#home"
+      - link "Sale" [ref=e7] [cursor=pointer] [box=360,15,52,32]:
+        - /url: "#sale"
+      - link "Track order" [ref=e8] [cursor=pointer] [box=412,15,95,32]:
+        - /url: "#track"
+    - searchbox "Search products" [ref=e9] [box=739,14,247,34]
+    - button "Account" [ref=e10] [cursor=pointer] [box=996,14,34,34]
+    - button [ref=e13] [cursor=pointer] [box=1040,14,34,34]
+  - generic [ref=e16] [box=0,62,1100,582]:
+    - complementary [ref=e17] [box=26,70,190,566]:
+      - heading "Material" [level=2] [ref=e18] [box=26,92,190,16]
+      - generic [ref=e19] [box=26,118,190,19]:
+        - checkbox "Ceramic" [ref=e20] [box=30,121,13,13]
+        - text: Ceramic
+      - generic [ref=e21] [box=26,146,190,19]:
+        - checkbox "Steel" [ref=e22] [box=30,149,13,13]
+        - text: Steel
+      - generic [ref=e23] [box=26,174,190,19]:
+        - checkbox "Wood" [ref=e24] [box=30,177,13,13]
+        - text: Wood
+      - heading "Delivery" [level=2] [ref=e25] [box=26,215,190,16]
+      - generic [ref=e26] [box=26,241,190,19]:
+        - checkbox "Free shipping" [checked] [ref=e27] [box=30,244,13,13]
+        - text: Free shipping
+      - generic [ref=e28] [box=26,269,190,19]:
+        - checkbox "Same day" [disabled] [ref=e29] [box=30,272,13,13]
+        - text: Same day
+      - heading "Price" [level=2] [ref=e30] [box=26,310,190,16]
+      - generic [ref=e31] [box=26,336,190,34]:
+        - textbox "Minimum price" [ref=e32] [box=26,336,74,34]:
+          - /placeholder: Min
+        - text: to
+        - textbox "Maximum price" [ref=e33] [box=132,336,74,34]: "80"
+      - paragraph [ref=e34] [box=26,384,190,16]:
+        - link "Clear filters" [ref=e35] [cursor=pointer] [box=26,384,71,16]:
+          - /url: "#clear"
+      - heading "Newsletter" [level=2] [ref=e36] [box=26,422,190,16]
+      - textbox "Your email" [ref=e37] [box=26,448,190,34]
+      - button "Subscribe" [ref=e38] [cursor=pointer] [box=26,494,190,34]
+    - main [ref=e39] [box=240,70,834,566]:
+      - generic [ref=e40] [box=240,70,834,50]:
+        - heading "Home goods" [level=1] [ref=e41] [box=240,83,591,23]
+        - combobox "Sort by" [ref=e42] [box=841,77,145,36]:
+          - option "Featured" [selected] [box=0,0,0,0]
+          - option "Price, low to high" [box=0,0,0,0]
+          - option "Newest" [box=0,0,0,0]
+        - button "Grid view" [pressed] [ref=e43] [cursor=pointer] [box=996,78,34,34]
+        - button "List view" [ref=e46] [cursor=pointer] [box=1040,78,34,34]
+      - generic [ref=e49] [box=240,120,834,516]:
+        - article [ref=e50] [box=240,120,267,250]:
+          - button "Add to wishlist" [ref=e54] [cursor=pointer] [box=456,137,34,34]
+          - generic [ref=e57] [box=253,294,241,17]:
+            - heading [level=3] [ref=e58] [box=253,294,189,17]:
+              - link "Pebble Mug" [ref=e59] [cursor=pointer] [box=253,294,84,17]:
+                - /url: "#p0"
+            - generic [ref=e60] [box=452,294,43,16]: $14.00
+          - button "Add to cart" [ref=e61] [cursor=pointer] [box=253,323,241,34]
+        - article [ref=e62] [box=523,120,267,250]:
+          - button "Add to wishlist" [ref=e65] [cursor=pointer] [box=740,137,34,34]
+          - generic [ref=e68] [box=536,294,241,17]:
+            - heading [level=3] [ref=e69] [box=536,294,189,17]:
+              - link "Arc Desk Lamp" [ref=e70] [cursor=pointer] [box=536,294,109,17]:
+                - /url: "#p1"
+            - generic [ref=e71] [box=735,294,43,16]: $59.00
+          - button "Add to cart" [ref=e72] [cursor=pointer] [box=536,323,241,34]
+        - article [ref=e73] [box=807,120,267,250]:
+          - button "Add to wishlist" [pressed] [ref=e77] [cursor=pointer] [box=1023,137,34,34]
+          - generic [ref=e80] [box=820,294,241,17]:
+            - heading [level=3] [ref=e81] [box=820,294,189,17]:
+              - link "Terra Planter" [ref=e82] [cursor=pointer] [box=820,294,91,17]:
+                - /url: "#p2"
+            - generic [ref=e83] [box=1018,294,43,16]: $22.00
+          - button "Add to cart" [ref=e84] [cursor=pointer] [box=820,323,241,34]
+        - article [ref=e85] [box=240,386,267,250]:
+          - button "Add to wishlist" [ref=e89] [cursor=pointer] [box=456,403,34,34]
+          - generic [ref=e92] [box=253,560,241,17]:
+            - heading [level=3] [ref=e93] [box=253,560,189,17]:
+              - link "Noon Wall Clock" [ref=e94] [cursor=pointer] [box=253,560,118,17]:
+                - /url: "#p3"
+            - generic [ref=e95] [box=452,560,43,16]: $35.00
+          - button "Sold out" [disabled] [ref=e96] [box=253,589,241,34]
+        - article [ref=e97] [box=523,386,267,250]:
+          - button "Add to wishlist" [ref=e100] [cursor=pointer] [box=740,403,34,34]
+          - generic [ref=e103] [box=536,560,241,17]:
+            - heading [level=3] [ref=e104] [box=536,560,189,17]:
+              - link "Trail Bottle" [ref=e105] [cursor=pointer] [box=536,560,78,17]:
+                - /url: "#p4"
+            - generic [ref=e106] [box=735,560,43,16]: $18.00
+          - button "Add to cart" [ref=e107] [cursor=pointer] [box=536,589,241,34]
+        - article [ref=e108] [box=807,386,267,250]:
+          - button "Add to wishlist" [ref=e112] [cursor=pointer] [box=1023,403,34,34]
+          - generic [ref=e115] [box=820,560,241,17]:
+            - heading [level=3] [ref=e116] [box=820,560,189,17]:
+              - link "Tripod Stool" [ref=e117] [cursor=pointer] [box=820,560,88,17]:
+                - /url: "#p5"
+            - generic [ref=e118] [box=1018,560,43,16]: $74.00
+          - button "Add to cart" [ref=e119] [cursor=pointer] [box=820,589,241,34]
