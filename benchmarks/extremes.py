@@ -11,7 +11,7 @@ from pixeljev_integrations.cli.deciding import DEMO
 
 from benchmarks.timing import Job, Timing, memory, print_row, race
 from pixeljev_core import Engine
-from pixeljev_core.screen.glossary import commands
+from pixeljev_core.grounding.glossary import commands
 
 REQUESTS = 2000
 SHOT = Image.open(DEMO / "invoices.png").convert("RGB")

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
 
-from pixeljev_core.runtime.hardware import Hardware
-from pixeljev_core.runtime.int8 import Product
+from pixeljev_core.runtime.device import Hardware
+from pixeljev_core.runtime.kernels.int8 import Product
 
 _SIDE = 2048
 

@@ -10,10 +10,9 @@ from PIL import Image
 from benchmarks.floor import Floor
 from benchmarks.timing import print_row, race
 from pixeljev_core import Engine
-from pixeljev_core.cases import read_cases
-from pixeljev_core.language.passes import Plain
-from pixeljev_core.scorers.letters import question_for
-from pixeljev_core.task import prepare
+from pixeljev_core.classification.letters import letters_task, question_for
+from pixeljev_core.io.datasets import read_cases
+from pixeljev_core.models.vlm.passes import Plain
 
 MANY = 16
 
@@ -22,9 +21,9 @@ def time_letters(engine: Engine, data: Path, rounds: int, is_brief: bool) -> Non
     """`is_brief` leaves out the baselines that take minutes on a large model."""
     cases = read_cases(data / "scienceqa/test.jsonl", "test")
     requests = [c.asked_by("letters") for c in cases if len(c.request.instruction) < 120]
-    language = engine.models.language
+    language = engine.models.vlm
     hardware = language.hardware
-    prompts = [language.write(question_for(prepare(r))) for r in requests[: rounds + MANY + 1]]
+    prompts = [language.write(question_for(letters_task(r))) for r in requests[: rounds + MANY + 1]]
     peer = HF(str(language.source.folder), str(hardware.device), hardware.float_name)
     pixels, ask = peer.processor.image_processor, language.ask
     assert not isinstance(ask, Plain)

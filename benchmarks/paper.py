@@ -14,9 +14,9 @@ import numpy as np
 from PIL import Image
 
 from pixeljev_core import Engine
-from pixeljev_core.cases import CLASS_INSTRUCTION
-from pixeljev_core.progress import tracked
-from pixeljev_core.screen.words import spaced
+from pixeljev_core.io.datasets import CLASS_INSTRUCTION
+from pixeljev_core.runtime.progress import tracked
+from pixeljev_core.text import spaced
 
 # The image, the instruction, the options, and the indices of those that are right.
 Question = tuple[Any, str, list[str], set[int]]

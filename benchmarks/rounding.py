@@ -1,6 +1,6 @@
-"""What int8 changes against floating point: python -m benchmarks.rounding DATA CACHES
+"""What int8 changes against floating point: python -m benchmarks.rounding DATA
 
-DATA holds the sets of training/mixes.py and the UI sets. CACHES is a folder for the evidence.
+DATA holds the sets of training/fusion_weights.py and the ui-* sets.
 """
 
 import sys
@@ -10,43 +10,40 @@ from pathlib import Path
 
 import numpy as np
 
-from pixeljev_core import Engine
-from pixeljev_core.cases import read_cases
-from pixeljev_core.fitting.calibration import place_of
-from pixeljev_core.mixing import Verdict, defaults, weigh
-from pixeljev_core.progress import tracked
-from pixeljev_core.task import prepare
-from training.mixes import investigate
+from pixeljev_core import Decision, Engine, Method
+from pixeljev_core.io.datasets import Case, read_cases
+from pixeljev_core.runtime.progress import tracked
+from training.fusion_weights import QUESTIONS, fitting_cases
 
 
-def verdicts(engine: Engine, data: Path, cache: Path) -> Iterator[tuple[str, Verdict, int | None]]:
-    """Each case's row in the table, its verdict under the default mixes, and its answer."""
-    mixes = engine.mixes | defaults().families[engine.models.language.family.name]
-    for trial in investigate(engine, data, cache):
-        if trial.group != "scienceqa" or trial.method != "letters":  # These come twice.
-            seen = trial.observation
-            yield trial.method, weigh(seen.evidence, mixes[trial.route]), seen.answer
-    cases = [
-        case for file in sorted(data.glob("ui-*/*.jsonl")) for case in read_cases(file, "test")
-    ]
-    for case in tracked(cases, "Selecting"):
-        task, mix = prepare(case.request, on_screen=True), mixes["elements"]
-        yield "select", weigh(engine.gather([task], [mix])[0], mix), place_of(case, task)
+def asked(data: Path) -> Iterator[tuple[str, Case, Method]]:
+    """Each case with its row in the table and its method."""
+    for case, methods in fitting_cases(data):
+        yield from ((method, case, method) for method in methods)
+    for case in read_cases(data / "scienceqa/test.jsonl", "test")[QUESTIONS:]:
+        yield "letters", case, "letters"
+    for file in sorted(data.glob("ui-*/*.jsonl")):
+        yield from (("select", case, "auto") for case in read_cases(file, "test"))
 
 
-def compare(data: Path, caches: Path) -> None:
+def decided(engine: Engine, case: Case, method: Method) -> Decision:
+    return engine.decide_many([case.asked_by(method)])[0]
+
+
+def compare(data: Path) -> None:
     rounded = Engine(precision="int8")
     floats = rounded.models.hardware.float_name
     exact = Engine(precision="bfloat16" if floats == "bfloat16" else "float32")
-    runs = list(verdicts(exact, data, caches / floats)), verdicts(rounded, data, caches / "int8")
     rows = defaultdict(list)
-    for (name, old, answer), (_, new, _) in zip(*runs, strict=True):
-        was, now = old.probabilities.argmax(), new.probabilities.argmax()
+    for name, case, method in tracked(list(asked(data)), "Deciding"):
+        old, new = decided(exact, case, method), decided(rounded, case, method)
+        was, now, answer = old.choice, new.choice, case.answer
+        shift = max(abs(share - new.probabilities[id]) for id, share in old.probabilities.items())
         was_sure, is_sure = old.status == "confident", new.status == "confident"
         flags = [1, was == answer, now == answer, was != now, was_sure, is_sure]
         flags += [(was_sure or is_sure) and was != now, was_sure and not is_sure]
         for row in (name, "all"):
-            rows[row].append([*flags, np.abs(old.probabilities - new.probabilities).max()])
+            rows[row].append([*flags, shift])
     for name, values in rows.items():
         count, right, right_now, changed, sure, sure_now, turned, lost, moved = np.sum(values, 0)
         print(
@@ -57,4 +54,4 @@ def compare(data: Path, caches: Path) -> None:
 
 
 if __name__ == "__main__":
-    compare(Path(sys.argv[1]), Path(sys.argv[2]))
+    compare(Path(sys.argv[1]))

@@ -14,10 +14,9 @@ from transformers import AutoModel, AutoProcessor
 from benchmarks.floor import Floor
 from benchmarks.timing import Job, print_row, race
 from pixeljev_core import Engine
-from pixeljev_core.cases import read_cases
-from pixeljev_core.images import load_image
-from pixeljev_core.scorers.elements import Elements
-from pixeljev_core.sources import ANYWHERE
+from pixeljev_core.io.datasets import read_cases
+from pixeljev_core.io.images import load_image
+from pixeljev_core.io.sources import ANYWHERE
 
 INSTRUCTIONS = {
     "name": ['Click "Drafts"', 'Click "Charts"'],
@@ -63,10 +62,8 @@ def time_select(engine: Engine, data: Path, rounds: int) -> None:
 
 
 def _forget(engine: Engine) -> None:
-    scorer, models = engine.scorers["elements"], engine.models
-    assert isinstance(scorer, Elements)
-    sight = scorer.detective.sight
-    caches: list[Any] = [sight.looks, sight.screens, models.reader.cache, models.siglip.cache]
+    pixels, models = engine.grounder.extractor.pixels, engine.models
+    caches: list[Any] = [pixels.crops, pixels.screens, models.ocr.cache, models.siglip.cache]
     for cache in caches + [encoder.cache for encoder in models.sentences.values()]:
         cache.clear()
 

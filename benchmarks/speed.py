@@ -38,7 +38,7 @@ def run(part: str, engine: Engine, options: argparse.Namespace) -> None:
             with tempfile.TemporaryDirectory() as folder:
                 model = save_random_qwen(Path(folder), TWO_B)
                 qwen = Engine(model, None, options.device, options.precision)
-                print(f"Qwen3.5-2B with random weights, {qwen.models.language.hardware.precision}")
+                print(f"Qwen3.5-2B with random weights, {qwen.models.vlm.hardware.precision}")
                 time_letters(qwen, data, rounds, options.brief)
 
 

@@ -11,8 +11,8 @@ from pixeljev_integrations import jev
 from pixeljev_integrations.jev.questions import Noul, Question, Score
 
 from pixeljev_core import Engine
-from pixeljev_core.cases import images_under
-from pixeljev_core.images import load_image
+from pixeljev_core.io.datasets import images_under
+from pixeljev_core.io.images import load_image
 
 PHOTOS = 16
 QUESTIONS: dict[str, Question] = {

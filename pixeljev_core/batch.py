@@ -9,11 +9,19 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from pixeljev_core.cases import images_under, lines_of, parse_row, request_from
 from pixeljev_core.contract import Request
 from pixeljev_core.engine import Engine
 from pixeljev_core.errors import InvalidRequest
-from pixeljev_core.progress import tracked
+from pixeljev_core.io.datasets import (
+    CLASS_INSTRUCTION,
+    images_under,
+    lines_of,
+    parse_row,
+    request_from,
+)
+from pixeljev_core.runtime.progress import tracked
+
+__all__ = ["Result", "Row", "decide_rows", "rows_of", "write_results"]
 
 _ROWS_AT_ONCE = 8
 
@@ -42,10 +50,21 @@ def rows_of(data: Path, shared: Mapping[str, Any], engine: Engine) -> Iterator[R
     setup += engine.models.precision or ""
     if not data.is_dir():
         return (Row(number, text, data.parent, shared, setup) for number, text in lines_of(data))
+    shared = {**_folder_question(engine), **shared}
     Request(**shared)  # A folder has no other source for them, so a fault is no single row's.
     names = (path.relative_to(data).as_posix() for path in images_under(data))
     texts = (json.dumps({"id": name, "image": f"./{name}"}).encode() for name in names)
     return (Row(number, text, data, shared, setup) for number, text in enumerate(texts, 1))
+
+
+def _folder_question(engine: Engine) -> dict[str, Any]:
+    """What is asked of a folder's images unless the caller says: the profile's own classes."""
+    if not (probe := engine.profile and engine.profile.settings.probe):
+        return {"instruction": CLASS_INSTRUCTION}
+    return {
+        "instruction": probe.instruction or CLASS_INSTRUCTION,
+        "candidates": dict(zip(probe.classes, probe.descriptions or probe.classes, strict=True)),
+    }
 
 
 def decide_rows(engine: Engine, rows: Iterable[Row]) -> Iterator[Result]:

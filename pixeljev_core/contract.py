@@ -1,8 +1,10 @@
 """What goes in and what comes out. Every interface shares these types."""
 
+import hashlib
+import json
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -18,12 +20,11 @@ from pydantic import (
 
 from pixeljev_core import limits
 from pixeljev_core.errors import explain
+from pixeljev_core.geometry import Box, BoxFormat, Point, Rect, Size, in_pixels
 
 Method = Literal["auto", "letters", "match"]
 Precision = Literal["float32", "bfloat16", "int8"]
 Status = Literal["confident", "unsure", "absent"]
-BoxFormat = Literal["xyxy", "xywh", "fraction"]
-Box = tuple[float, float, float, float]
 
 
 def _id(value: object) -> str | int:
@@ -66,6 +67,8 @@ def as_candidates(value: Any) -> Any:
 
 Id = Annotated[str | int, PlainValidator(_id, json_schema_input_type=str)]
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
+Instruction = Annotated[Text, AfterValidator(_not_blank)]
+Scale = Annotated[float, Field(gt=0, le=100)]
 
 
 class Frozen(BaseModel):
@@ -97,19 +100,16 @@ class Candidate(Frozen):
         return "" if self.box or self.role else str(self.id)
 
 
-class Request(Frozen):
-    """An image, an instruction and the candidates to choose among.
+class CandidateList(Frozen):
+    """Candidates, and the units of their boxes.
 
     `scale` is the number of image pixels in one unit of the boxes: 2 for CSS pixels on a
     screenshot taken at device scale 2.
     """
 
-    image: Any = Field(default=None, repr=False)
-    instruction: Annotated[Text, AfterValidator(_not_blank)]
     candidates: Annotated[tuple[Candidate, ...], BeforeValidator(as_candidates)]
-    method: Method = "auto"
     box_format: BoxFormat = "xyxy"
-    scale: float = Field(default=1, gt=0, le=100)
+    scale: Scale = 1
 
     @model_validator(mode="after")
     def _ids_differ(self) -> Self:
@@ -117,6 +117,37 @@ class Request(Frozen):
         if count > 1:
             raise ValueError(f"candidates: the id {commonest!r} is repeated; give each its own")
         return self
+
+    def pixel_boxes(self, size: Size | None) -> list[Rect | None]:
+        """Each candidate's box on an image of this size."""
+        return [
+            c.box and in_pixels(c.box, self.box_format, self.scale, size, f"candidates.{n}.box")
+            for n, c in enumerate(self.candidates)
+        ]
+
+
+class Request(CandidateList):
+    """An image, an instruction and the candidates to choose among."""
+
+    image: Any = Field(default=None, repr=False)
+    instruction: Instruction
+    method: Method = "auto"
+
+    @property
+    def is_selection(self) -> bool:
+        """Candidates with boxes or roles are UI elements, except to `letters`."""
+        return self.method != "letters" and any(c.box or c.role for c in self.candidates)
+
+
+def schema_sha256(
+    instruction: str, candidates: Sequence[Candidate], pixel_boxes: Iterable[Box | None]
+) -> str:
+    """Identifies a question, whatever the units of its boxes."""
+    rows = [
+        [c.id, c.description, box, c.role, c.context]
+        for c, box in zip(candidates, pixel_boxes, strict=True)
+    ]
+    return hashlib.sha256(json.dumps([instruction, rows]).encode()).hexdigest()
 
 
 class Provenance(Frozen):
@@ -153,7 +184,7 @@ class Element(Frozen):
     description: str | None
     role: str | None
     box: Box | None
-    point: tuple[float, float] | None
+    point: Point | None
     probability: float
 
 

@@ -1,15 +1,16 @@
-"""The engine: request -> task -> scorers -> mix -> decision."""
+"""The engine: request -> task -> grounding or classification -> status -> decision."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from pixeljev_core.calibration import Scored, weigh
+from pixeljev_core.classification.fusion import Classifier
+from pixeljev_core.classification.task import ClassificationTask, classification_task
 from pixeljev_core.contract import (
-    BoxFormat,
     Candidate,
     Decision,
     Method,
@@ -19,22 +20,20 @@ from pixeljev_core.contract import (
     Selection,
 )
 from pixeljev_core.errors import InvalidRequest
-from pixeljev_core.images import ImageSource
-from pixeljev_core.language import prompt
-from pixeljev_core.language.families import PIXEL_BUDGET
-from pixeljev_core.mixing import Mix, defaults, weigh
+from pixeljev_core.geometry import BoxFormat
+from pixeljev_core.grounding.grounder import Grounder
+from pixeljev_core.grounding.selection import as_selection
+from pixeljev_core.grounding.task import GroundingTask
+from pixeljev_core.io.images import ImageSource, load_image
+from pixeljev_core.models.registry import ENCODERS, ModelRegistry
+from pixeljev_core.models.vlm import prompt
+from pixeljev_core.models.vlm.families import PIXEL_BUDGET
 from pixeljev_core.profile import ADAPTER_FOLDER, Settings, load_profile
-from pixeljev_core.runtime.models import Models
-from pixeljev_core.runtime.turns import Turns
-from pixeljev_core.scorers import Evidence, Scorer
-from pixeljev_core.scorers.elements import Elements
-from pixeljev_core.scorers.judge import Judge
-from pixeljev_core.scorers.letters import Letters
-from pixeljev_core.scorers.match import Match
-from pixeljev_core.scorers.probe import ProbeScorer
-from pixeljev_core.selection import Screen, read_screen
-from pixeljev_core.task import Task, prepare
+from pixeljev_core.runtime.scheduler import Scheduler
+from pixeljev_core.screen.reading import from_candidates, read_screen
+from pixeljev_core.screen.table import Screen
 
+Task = GroundingTask | ClassificationTask
 Candidates = Sequence[Candidate | Mapping[str, Any] | str] | Mapping[str, str]
 
 _TASKS_AT_ONCE = 16
@@ -56,23 +55,15 @@ class Engine:
         precision: Precision | None = None,
     ) -> None:
         self.profile = load_profile(Path(profile)) if profile else None
-        self._settings = settings = self.profile.settings if self.profile else Settings(models={})
+        settings = self.profile.settings if self.profile else Settings(models={})
         adapter = None
         if self.profile and settings.adapter_reads:
             adapter = partial(self.profile.file, ADAPTER_FOLDER)
         chosen = settings.models_with(os.fspath(model) if model else None)
-        self.models = Models(chosen, device, precision, adapter)
-        self.mixes = defaults().encoders | settings.mixes
-        match = Match(self.models)
-        self.scorers: dict[str, Scorer] = {
-            "letters": Letters(self.models),
-            "match": match,
-            "judge": Judge(self.models, match, settings.adapter_reads),
-            "elements": Elements(self.models, settings.clues or defaults().clues),
-        }
-        if self.profile and settings.probe:
-            self.scorers["probe"] = ProbeScorer(self.models, self.profile, settings.probe)
-        self._turns = Turns(self._decide, alike=_share_work)
+        self.models = ModelRegistry(chosen, device, precision, adapter)
+        self.grounder = Grounder(self.models, settings)
+        self.classifier = Classifier(self.models, self.profile)
+        self._scheduler = Scheduler(self._run_pipelines, alike=_share_work)
 
     def decide(
         self,
@@ -94,7 +85,7 @@ class Engine:
         checked = iter([_as_request(request) for request in requests])
         decisions = []
         while tasks := [prepare(request) for request in islice(checked, _TASKS_AT_ONCE)]:
-            decisions += self._turns.run(tasks)
+            decisions += self._decide(tasks)
         return decisions
 
     def select(
@@ -110,43 +101,40 @@ class Engine:
 
         `scale` is the number of image pixels in one unit of the boxes. A snapshot usually tells.
         """
-        return self.select_on(read_screen(image, instruction, elements, box_format, scale))
+        return self.select_on(read_screen(image, elements, box_format, scale), instruction)
 
-    def select_on(self, screen: Screen) -> Selection:
-        """`select`, for a caller that has read the screen itself in order to draw it."""
-        return screen.selection(self.decide_on(screen.task))
+    def select_on(self, screen: Screen, instruction: str) -> Selection:
+        """`select`, for a caller that has read the screen itself."""
+        [decision] = self._decide([GroundingTask(screen=screen, instruction=instruction)])
+        return as_selection(screen, decision)
 
-    def decide_on(self, task: Task) -> Decision:
-        """`decide`, for a caller that has prepared the task itself."""
-        return self._turns.run([task])[0]
+    def download(self) -> dict[str, str]:
+        """Fetch every model without loading it. Returns each one's name and revision."""
+        found = map(self.models.locate, [*ENCODERS, "language"])
+        return {checkpoint.name: checkpoint.revision for checkpoint in found}
 
-    def routed(self, task: Task) -> Task:
-        """The task, sent to the profile's probe if that was fitted on it."""
-        probe = self._settings.probe
-        return replace(task, route="probe") if probe and probe.applies_to(task) else task
+    def load(self) -> None:
+        """Load the models now, so that no call has to wait for them."""
+        self.models.load_all()
 
-    def mix_for(self, task: Task) -> Mix:
-        if task.route in self.mixes:
-            return self.mixes[task.route]
-        return defaults().families[self.models.language.family.name][task.route]
+    def score(self, tasks: Sequence[Task]) -> list[Scored]:
+        """The evidence behind each task's decision, which is what fitting works on."""
+        return self._scheduler.run(tasks)
 
-    def gather(self, tasks: Sequence[Task], mixes: Sequence[Mix]) -> list[dict[str, Evidence]]:
-        """For each task, the evidence of each scorer in its mix."""
-        evidence: list[dict[str, Evidence]] = [{} for _ in tasks]
-        for name, scorer in self.scorers.items():
-            if needed := [index for index, mix in enumerate(mixes) if name in mix.weights]:
-                parts = scorer.score([tasks[index] for index in needed])
-                for index, part in zip(needed, parts, strict=True):
-                    evidence[index][name] = part
-        return evidence
+    def _run_pipelines(self, tasks: list[Task]) -> list[Scored]:
+        questions = [task for task in tasks if isinstance(task, ClassificationTask)]
+        answers = iter(self.classifier.score(questions))
+        return [
+            self.grounder.score(task) if isinstance(task, GroundingTask) else next(answers)
+            for task in tasks
+        ]
 
-    def _decide(self, tasks: list[Task]) -> list[Decision]:
-        tasks = [self.routed(task) for task in tasks]
-        mixes = [self.mix_for(task) for task in tasks]
-        return list(map(self._conclude, tasks, mixes, self.gather(tasks, mixes)))
+    def _decide(self, tasks: Sequence[Task]) -> list[Decision]:
+        return list(map(self._decision, tasks, self.score(tasks)))
 
-    def _conclude(self, task: Task, mix: Mix, evidence: dict[str, Evidence]) -> Decision:
-        verdict = weigh(evidence, mix)
+    def _decision(self, task: Task, scored: Scored) -> Decision:
+        evidence, calibration = scored.evidence, scored.calibration
+        verdict = weigh(evidence, calibration)
         ids = [candidate.id for candidate in task.candidates]
         by_id = dict(zip(ids, verdict.probabilities.tolist(), strict=True))
         choice, chance = max(by_id, key=by_id.__getitem__), 1 / len(by_id)
@@ -157,21 +145,30 @@ class Engine:
             status=verdict.status,
             reason=verdict.reason,
             confidence=max(0, (by_id[choice] - chance) / (1 - chance)) if chance < 1 else 1,
-            probabilities={c.id: by_id[c.id] for c in task.request.candidates},
+            probabilities={id: by_id[id] for id in task.ids},
             provenance=Provenance(
-                method=task.request.method,
+                method=task.method,
                 models=models,
-                weights=mix.weights,
+                weights=calibration.weights,
                 prompt_version=prompt.VERSION,
                 pixel_budget=None if mass is None else PIXEL_BUDGET,
                 precision=self.models.precision_of(models),
                 profile=self.profile.name if self.profile else None,
-                temperature=mix.temperature,
+                temperature=calibration.temperature,
                 image_sha256=task.picture.sha256 if task.picture else None,
                 schema_sha256=task.schema_sha256,
                 candidate_mass=mass,
             ),
         )
+
+
+def prepare(request: Request) -> Task:
+    """Decode the request's image, and choose its pipeline."""
+    picture = None if request.image is None else load_image(request.image)
+    if not request.is_selection:
+        return classification_task(picture, request)
+    screen = from_candidates(picture, request)
+    return GroundingTask(screen=screen, instruction=request.instruction, method=request.method)
 
 
 def _as_request(request: Request | Mapping[str, Any]) -> Request:
@@ -184,4 +181,6 @@ def _as_request(request: Request | Mapping[str, Any]) -> Request:
 
 def _share_work(one: Task, other: Task) -> bool:
     """Only questions about one image gain from a common batch; other callers would just wait."""
-    return one.route == other.route != "elements" and one.picture is other.picture
+    if isinstance(one, GroundingTask) or isinstance(other, GroundingTask):
+        return False
+    return one.route == other.route and one.picture is other.picture

@@ -8,12 +8,11 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from pixeljev_core.calibration import Calibration, Route
 from pixeljev_core.contract import Frozen
 from pixeljev_core.errors import InvalidRequest, PixelJevError
-from pixeljev_core.mixing import ClueWeights, Mix
-from pixeljev_core.runtime.hub import Pin, locate
-from pixeljev_core.sources import read_json
-from pixeljev_core.task import Route, Task
+from pixeljev_core.io.sources import read_json
+from pixeljev_core.models.hub import Pin, locate
 
 FORMAT = 1
 SETTINGS_FILE = "profile.json"
@@ -29,15 +28,13 @@ class Probe(Frozen):
     descriptions: tuple[str, ...] | None
     side: int
 
-    def applies_to(self, task: Task) -> bool:
-        texts = {str(candidate.id): candidate.text for candidate in task.candidates}
-        return (
-            task.route in ("few", "many", "match")
-            and task.picture is not None
-            and texts.keys() == set(self.classes)
-            and self.instruction in (None, task.instruction)
-            and self.descriptions in (None, tuple(texts[name] for name in self.classes))
-        )
+
+class FeatureWeights(Frozen):
+    """What each feature counts towards an element's rank, and towards the target being there."""
+
+    ranking: dict[str, float]
+    presence: dict[str, float]
+    prior: float
 
 
 class Settings(Frozen):
@@ -46,8 +43,8 @@ class Settings(Frozen):
     """By role: "language", "siglip" and so on."""
     prompt_version: Literal[1] = 1
     pixel_budget: Literal[262_144] = 262_144
-    mixes: dict[Route, Mix] = {}
-    clues: ClueWeights | None = None
+    mixes: dict[Route, Calibration] = {}
+    clues: FeatureWeights | None = None
     probe: Probe | None = None
     adapter_reads: int | None = None
     """With an adapter: the most options that it was trained on."""

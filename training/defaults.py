@@ -1,14 +1,13 @@
-"""Writes fitted values into the package's defaults."""
+"""Writes fitted values into one of the package's files of defaults."""
 
 import json
+from pathlib import Path
 from typing import Any
 
-from pixeljev_core.mixing import DEFAULTS_FILE
 
-
-def save_defaults(path: tuple[str, ...], value: Any) -> None:
-    part = whole = json.loads(DEFAULTS_FILE.read_text())
-    for key in path[:-1]:
+def save_defaults(file: Path, keys: tuple[str, ...], value: Any) -> None:
+    part = whole = json.loads(file.read_text())
+    for key in keys[:-1]:
         part = part[key]
-    part[path[-1]] = json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 3))
-    DEFAULTS_FILE.write_text(json.dumps(whole, indent=2) + "\n")
+    part[keys[-1]] = json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 3))
+    file.write_text(json.dumps(whole, indent=2) + "\n")

@@ -11,8 +11,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from wordfreq import top_n_list
 
-from pixeljev_core.encoders.networks import ALPHABET
-from pixeljev_core.screen.ink import Pixels, find_lines, line_image
+from pixeljev_core.models.imaging import Pixels
+from pixeljev_core.models.networks import ALPHABET
+from pixeljev_core.models.ocr.detection import find_lines, line_image
 
 LATIN = ["de", "fr", "es", "pt", "it", "nl", "pl", "cs", "sv", "tr", "ca", "id"]
 COMMON_FONTS = "Roboto-|LiberationSans-|OpenSans-|Inter-|NotoSans-|DejaVuSans[-.]|Carlito|tahoma"

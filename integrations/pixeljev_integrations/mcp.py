@@ -16,11 +16,16 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, Field, ValidationError
 
-from pixeljev_core import Decision, Engine, PixelJevError, Selection
-from pixeljev_core.drawing import draw
-from pixeljev_core.errors import explain
-from pixeljev_core.runtime.hub import downloads
-from pixeljev_core.sources import Access
+from pixeljev_core import (
+    Access,
+    Decision,
+    Engine,
+    PixelJevError,
+    Selection,
+    downloads,
+    draw,
+    explain,
+)
 from pixeljev_integrations.tools import arguments, calls
 from pixeljev_integrations.tools.schemas import flat_schema
 
@@ -52,10 +57,10 @@ def _decide_many(
 
 def _select(engine: Engine, access: Access, call: SelectAndShow) -> types.CallToolResult:
     screen = calls.screen_of(call, access)
-    selection = engine.select_on(screen)
+    selection = engine.select_on(screen, call.instruction)
     result = _result(calls.as_json(selection), _brief(selection))
-    if call.show and screen.task.picture:
-        draw(screen.task, selection).save(jpeg := io.BytesIO(), "JPEG", quality=85)
+    if call.show and screen.picture:
+        draw(screen, selection).save(jpeg := io.BytesIO(), "JPEG", quality=85)
         data = base64.b64encode(jpeg.getvalue()).decode()
         result.content.append(types.ImageContent(data=data, mime_type="image/jpeg"))
     return result
@@ -123,7 +128,7 @@ def serve_stdio(engine: Engine, access: Access) -> None:
 
 def _warm_up(engine: Engine) -> None:
     try:
-        engine.models.load_all()
+        engine.load()
     except PixelJevError as error:  # The call that needs the model tries again, and reports it.
         _log.warning("%s", error)
 

@@ -6,18 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from pixeljev_core.cases import Case
-from pixeljev_core.contract import Box, Method
-from pixeljev_core.engine import Engine
+from pixeljev_core.classification.letters import letters_task, question_for
+from pixeljev_core.contract import Method
+from pixeljev_core.engine import Engine, prepare
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.evaluation.metrics import Comparison, compare
 from pixeljev_core.evaluation.records import Record, record_cases
-from pixeljev_core.images import Picture, load_image
-from pixeljev_core.language.prompt import LETTERS
-from pixeljev_core.progress import tracked
-from pixeljev_core.scorers.letters import question_for
-from pixeljev_core.snapshots.tree import overlap
-from pixeljev_core.task import prepare
+from pixeljev_core.geometry import Box, overlap
+from pixeljev_core.io.datasets import Case
+from pixeljev_core.io.images import Picture, load_image
+from pixeljev_core.models.vlm.prompt import LETTERS
+from pixeljev_core.runtime.progress import tracked
 
 Diagnostic = Literal["reversed", "substituted", "masked", "generation"]
 
@@ -78,7 +77,7 @@ class Diagnostics:
         def changes(which: int) -> Iterator[tuple[Case, Record, dict[str, Any]]]:
             for case, record in self._pairs:
                 task = prepare(case.request)
-                region = case.region or next(c.box for c in task.candidates if c.id == case.answer)
+                region = case.region or _box_of(case, task.picture)
                 if (
                     task.picture
                     and region
@@ -95,9 +94,9 @@ class Diagnostics:
         """Free generation and a fixed parser. A reply with no single valid letter is wrong."""
         changed = []
         for case, record in tracked(self._pairs, "Generating"):
-            task = prepare(case.asked_by("letters"))
+            task = letters_task(case.request)
             letters = set(
-                _ANSWER_LINE.findall(self._engine.models.language.generate(question_for(task)))
+                _ANSWER_LINE.findall(self._engine.models.vlm.generate(question_for(task)))
             )
             ids = dict(zip(LETTERS, (str(c.id) for c in task.candidates), strict=False))
             choice = ids.get(letters.pop(), "") if len(letters) == 1 else ""
@@ -133,3 +132,9 @@ def _greyed(picture: Picture, box: Box) -> Picture:
     pixels = picture.pixels.copy()
     pixels[y0:y1, x0:x1] = 128
     return Picture(pixels)
+
+
+def _box_of(case: Case, picture: Picture | None) -> Box | None:
+    boxes = case.request.pixel_boxes(picture.size if picture else None)
+    ids = [candidate.id for candidate in case.request.candidates]
+    return dict(zip(ids, boxes, strict=True)).get(case.answer or "")

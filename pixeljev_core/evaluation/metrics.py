@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import binned_statistic
 
+from pixeljev_core.calibration import Scores
 from pixeljev_core.contract import Frozen
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.evaluation.records import Record
-from pixeljev_core.scorers import Scores
 
 BINS, RESAMPLES = 15, 2000
 

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Sequence
 
-from pixeljev_core.cases import Case
 from pixeljev_core.contract import Decision, Frozen, Method, Status
 from pixeljev_core.engine import Engine
-from pixeljev_core.progress import tracked
+from pixeljev_core.io.datasets import Case
+from pixeljev_core.runtime.progress import tracked
 
 
 class Record(Frozen):

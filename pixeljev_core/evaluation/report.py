@@ -9,12 +9,12 @@ from html import escape
 from matplotlib.figure import Figure
 from PIL import ImageDraw
 
-from pixeljev_core.cases import Case
+from pixeljev_core.engine import prepare
 from pixeljev_core.evaluation.metrics import reliability, risk_coverage
 from pixeljev_core.evaluation.records import Record
 from pixeljev_core.evaluation.run import Evaluation
 from pixeljev_core.evaluation.tables import comparison_rows, summary_rows
-from pixeljev_core.task import prepare
+from pixeljev_core.io.datasets import Case
 
 _STYLE = """
 body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; font: 15px/1.5 system-ui, sans-serif }
@@ -83,12 +83,11 @@ def _mistake(case: Case, record: Record) -> str:
     task, picture = prepare(case.request), ""
     if task.picture:
         image = task.picture.to_pil()
-        for candidate in task.candidates:
+        boxes = case.request.pixel_boxes(task.picture.size)
+        for candidate, box in zip(case.request.candidates, boxes, strict=True):
             colour = {record.answer: "green", record.choice: "red"}.get(str(candidate.id))
-            if candidate.box and colour:
-                ImageDraw.Draw(image).rectangle(
-                    candidate.box, outline=colour, width=image.width // 200 + 1
-                )
+            if box and colour:
+                ImageDraw.Draw(image).rectangle(box, outline=colour, width=image.width // 200 + 1)
         image.thumbnail((640, 640))
         image.save(jpeg := io.BytesIO(), "JPEG", quality=85)
         picture = _image(jpeg, "jpeg", record.id)

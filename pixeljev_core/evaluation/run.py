@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from pixeljev_core.cases import read_cases
 from pixeljev_core.contract import Frozen, Method
-from pixeljev_core.duplicates import groups_of
 from pixeljev_core.engine import Engine
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.evaluation.diagnostics import Diagnostic, Diagnostics
+from pixeljev_core.evaluation.duplicates import groups_of
 from pixeljev_core.evaluation.metrics import Comparison, Summary, compare, summarise
 from pixeljev_core.evaluation.records import Record, record_cases
+from pixeljev_core.io.datasets import read_cases
 
 
 class Evaluation(Frozen):

@@ -1,4 +1,4 @@
-"""Fits a mix to labelled evidence: its weights, its temperature and its threshold."""
+"""Fits the weights, the temperature and the threshold to labelled evidence."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,10 +9,9 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 from scipy.stats import beta
 
-from pixeljev_core.cases import Case
-from pixeljev_core.mixing import Mix, combine, softmax
-from pixeljev_core.scorers import Evidence, Scores
-from pixeljev_core.task import Task
+from pixeljev_core.calibration import Calibration, Evidence, Scores, combine, softmax
+from pixeljev_core.engine import Task
+from pixeljev_core.io.datasets import Case
 
 NEVER = 1.01
 _CERTAINTY = 0.9
@@ -32,18 +31,18 @@ def place_of(case: Case, task: Task) -> int:
     )
 
 
-def fit_weights(observations: Sequence[Observation], start: Mix) -> Mix:
+def fit_weights(observations: Sequence[Observation], start: Calibration) -> Calibration:
     """Minimise the negative log-likelihood. With one scorer this is the paper's temperature."""
 
-    def scaled(logs: Scores) -> Mix:
+    def scaled(logs: Scores) -> Calibration:
         raw = np.array(list(start.weights.values())) * np.exp(logs)
         temperature = sum(start.weights.values()) / raw.sum()
         weights = dict(zip(start.weights, (raw * temperature).tolist(), strict=True))
-        return Mix(weights=weights, temperature=temperature, threshold=start.threshold)
+        return Calibration(weights=weights, temperature=temperature, threshold=start.threshold)
 
     def loss(logs: Scores) -> float:
-        mix = scaled(logs)
-        rows = [(combine(each.evidence, mix), each.answer) for each in observations]
+        calibration = scaled(logs)
+        rows = [(combine(each.evidence, calibration), each.answer) for each in observations]
         surprise = sum(
             logsumexp(row) - row[answer] for row, answer in rows if row[answer] > -np.inf
         )
@@ -54,17 +53,17 @@ def fit_weights(observations: Sequence[Observation], start: Mix) -> Mix:
 
 
 def fit_threshold(
-    observations: Sequence[Observation], mix: Mix, error_rate: float
-) -> tuple[Mix, str | None]:
+    observations: Sequence[Observation], calibration: Calibration, error_rate: float
+) -> tuple[Calibration, str | None]:
     """The lowest threshold that the data show to keep the error rate, or a note on why not."""
-    tops, wrong = outcomes(observations, mix)
+    tops, wrong = outcomes(observations, calibration)
     # Counting everything at or above a value keeps tied scores on one side of the threshold.
     thresholds = np.unique(tops[tops > 0.5])
     kept = len(tops) - np.searchsorted(np.sort(tops), thresholds)
     errors = wrong.sum() - np.searchsorted(np.sort(tops[wrong]), thresholds)
     at_most = beta.ppf(_CERTAINTY, errors + 1, np.maximum(kept - errors, 1e-9))
     if (shown := thresholds[at_most <= error_rate]).size:
-        return mix.model_copy(update={"threshold": max(float(shown[0]), 0.6)}), None
+        return calibration.model_copy(update={"threshold": max(float(shown[0]), 0.6)}), None
 
     needed = int(np.ceil(np.log(1 - _CERTAINTY) / np.log(1 - error_rate)))
     cautious = 1 - error_rate / 2
@@ -79,14 +78,16 @@ def fit_threshold(
             else "mistake. No result will be confident."
         )
     )
-    return mix.model_copy(update={"threshold": cautious if holds else NEVER}), note
+    return calibration.model_copy(update={"threshold": cautious if holds else NEVER}), note
 
 
-def outcomes(observations: Sequence[Observation], mix: Mix) -> tuple[Scores, NDArray[np.bool_]]:
+def outcomes(
+    observations: Sequence[Observation], calibration: Calibration
+) -> tuple[Scores, NDArray[np.bool_]]:
     """Each top candidate's probability (0 where a scorer has a doubt), and whether it is wrong."""
     tops, wrong = [], []
     for each in observations:
-        shares = softmax(combine(each.evidence, mix))[:-1]
+        shares = softmax(combine(each.evidence, calibration))[:-1]
         tops.append(0 if any(part.doubt for part in each.evidence.values()) else shares.max())
         wrong.append(shares.argmax() != each.answer)
     return np.array(tops, float), np.array(wrong, bool)

@@ -15,17 +15,16 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from pixeljev_core.cases import Case
+from pixeljev_core.classification.letters import letters_task, question_for
 from pixeljev_core.errors import InvalidRequest
-from pixeljev_core.fitting.aiming import aimed, groups_in
-from pixeljev_core.fitting.lessons import CASES_A_STEP, Example, epoch_of
+from pixeljev_core.fitting.lda_init import groups_in, lda_init
+from pixeljev_core.fitting.sampling import CASES_A_STEP, Example, epoch_of
 from pixeljev_core.fitting.splits import Splits
-from pixeljev_core.language.backbone import Backbone, Head
-from pixeljev_core.language.families import GENERIC
+from pixeljev_core.io.datasets import Case
+from pixeljev_core.models.vlm.backbone import Backbone, Head
+from pixeljev_core.models.vlm.families import GENERIC
 from pixeljev_core.profile import ADAPTER_FOLDER
-from pixeljev_core.progress import in_chunks, tracked
-from pixeljev_core.scorers.letters import question_for
-from pixeljev_core.task import prepare
+from pixeljev_core.runtime.progress import in_chunks, tracked
 
 PROJECTIONS = (
     *("q_proj", "k_proj", "v_proj", "o_proj"),
@@ -36,7 +35,7 @@ STATE_FILE = "training.safetensors"
 _DROPOUT = 0.05
 _SAVE_SECONDS = 60
 _TOKENS_A_PASS = 1024
-_MOST_AIMED = 1000
+_MOST_FOR_LDA = 1000
 
 
 def with_adapter(model: Any) -> Any:
@@ -87,14 +86,14 @@ def fit_lora(language: Backbone, splits: Splits, folder: Path, seed: int) -> Non
     run = _Run(adapted, folder / STATE_FILE, hashlib.sha256(repr(identity).encode()).hexdigest())
 
     if not run.step:
-        _aim(language, adapted, fit)
+        _start_on_discriminants(language, adapted, fit)
 
     epochs = [epoch_of(fit, random.Random(f"{seed} {n}"), n == 0) for n in range(EPOCHS)]
     steps = [(step, step is epoch[-1]) for epoch in epochs for step in epoch]
     for step, ends_epoch in tracked(steps[run.step :], "Training"):
         torch.manual_seed(random.Random(f"{seed} step {run.step}").getrandbits(32))
         adapted.train()
-        for right, _ in _judged(language, step):
+        for right, _ in _answer_scores(language, step):
             (-right.sum() / CASES_A_STEP).backward()
         run.advance(pace=min(1, 2 * (1 - run.step / len(steps))))  # slowing from halfway
         if ends_epoch:
@@ -109,11 +108,11 @@ def fit_lora(language: Backbone, splits: Splits, folder: Path, seed: int) -> Non
 
 
 @torch.no_grad()
-def _aim(language: Backbone, adapted: Any, examples: list[Example]) -> None:
-    examples = random.Random(0).sample(examples, min(len(examples), _MOST_AIMED))
+def _start_on_discriminants(language: Backbone, adapted: Any, examples: list[Example]) -> None:
+    examples = random.Random(0).sample(examples, min(len(examples), _MOST_FOR_LDA))
     answers = [example.options[example.answer] for example in examples]
     if len(groups_in(answers)) > 1:
-        with aimed(adapted.eval(), answers):
+        with lda_init(adapted.eval(), answers):
             _rating(language, examples)
 
 
@@ -121,7 +120,7 @@ def _examples(language: Backbone, cases: list[Case], heads: dict[str, Head]) -> 
     """The vision tower is frozen, so each image is encoded once, into `heads`."""
     examples = []
     for case in tracked([case for case in cases if case.answer is not None], "Encoding images"):
-        task = prepare(case.asked_by("letters"))
+        task = letters_task(case.request)
         question, head = question_for(task), None
         language.write(question)  # refuses one that is too long
         if picture := task.picture:
@@ -136,7 +135,9 @@ def _examples(language: Backbone, cases: list[Case], heads: dict[str, Head]) -> 
     return examples
 
 
-def _judged(language: Backbone, examples: Sequence[Example]) -> Iterator[tuple[Tensor, Tensor]]:
+def _answer_scores(
+    language: Backbone, examples: Sequence[Example]
+) -> Iterator[tuple[Tensor, Tensor]]:
     """Batch by batch: each answer's log-probability by the paper's equation 2, and if it led."""
     model, rows = language.model, []
     for example in examples:
@@ -160,7 +161,9 @@ def _judged(language: Backbone, examples: Sequence[Example]) -> Iterator[tuple[T
 @torch.no_grad()
 def _rating(language: Backbone, examples: list[Example]) -> list[float]:
     """Higher is better: the right answers, and then the log-likelihood."""
-    parts = [p for chunk in in_chunks(examples, "Checking", 8) for p in _judged(language, chunk)]
+    parts = [
+        p for chunk in in_chunks(examples, "Checking", 8) for p in _answer_scores(language, chunk)
+    ]
     right, led = map(torch.cat, zip(*parts, strict=True))
     return [int(led.sum()), float(right.sum())]
 

@@ -9,14 +9,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
-from pixeljev_core.cases import Case
+from pixeljev_core.calibration import Scores
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.fitting.splits import Splits
-from pixeljev_core.images import Picture, load_image
+from pixeljev_core.io.datasets import Case
+from pixeljev_core.io.images import Picture, load_image
+from pixeljev_core.models.registry import ModelRegistry
 from pixeljev_core.profile import PROBE_FILE, Probe
-from pixeljev_core.progress import in_chunks
-from pixeljev_core.runtime.models import Models
-from pixeljev_core.scorers import Scores
+from pixeljev_core.runtime.progress import in_chunks
 
 _SIDE, _SIDE_FOR_THUMBNAILS = 224, 140
 _LOSS_BY_CHANCE = 0.03
@@ -36,7 +36,7 @@ def has_fixed_labels(cases: Sequence[Case]) -> bool:
     )
 
 
-def fit_probe(models: Models, splits: Splits, folder: Path, ids_suffice: bool) -> Probe:
+def fit_probe(models: ModelRegistry, splits: Splits, folder: Path, ids_suffice: bool) -> Probe:
     request = splits.fit[0].request
     texts = dict(sorted((str(c.id), c.text) for c in request.candidates))
     if unseen := sorted(texts.keys() - {str(case.answer) for case in splits.fit}):

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pixeljev_core.cases import Case, read_cases
+from pixeljev_core.calibration import Calibration, Route
 from pixeljev_core.contract import Method, Precision
-from pixeljev_core.engine import Engine
+from pixeljev_core.engine import Engine, prepare
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.evaluation.metrics import Summary, summarise
 from pixeljev_core.evaluation.records import record_cases
 from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, place_of
 from pixeljev_core.fitting.probe import fit_probe, has_fixed_labels
 from pixeljev_core.fitting.splits import PAPER_SHARES, Splits, split
-from pixeljev_core.mixing import Mix, defaults
+from pixeljev_core.grounding.grounder import defaults
+from pixeljev_core.io.datasets import Case, read_cases
 from pixeljev_core.profile import (
     ADAPTER_FOLDER,
     PROBE_FILE,
@@ -24,8 +25,7 @@ from pixeljev_core.profile import (
     Settings,
     write_settings,
 )
-from pixeljev_core.progress import in_chunks
-from pixeljev_core.task import Route, prepare
+from pixeljev_core.runtime.progress import in_chunks
 
 Adaptation = Literal["auto", "probe", "lora", "none"]
 
@@ -87,14 +87,14 @@ def fit(
     mixes, notes = _calibrate(engine, splits.calibration, sorted(methods), error_rate)
     clues = None
     if "elements" in mixes:  # The clues rest on these encoders, even if no case needed them.
-        clues = defaults().clues
+        clues = defaults().features
         for role in ("english", "multilingual"):
             engine.models.locate(role)
     pins = settings.models | engine.models.pins()
     write_settings(
         draft, settings.model_copy(update={"mixes": mixes, "models": pins, "clues": clues})
     )
-    engine.mixes |= mixes
+    engine = Engine(model, draft, device, precision)
     after = summarise(record_cases(engine, held_out, compared))
     if (after.accuracy or 0) < (before.accuracy or 0):
         notes.append(
@@ -135,7 +135,7 @@ def _adapt(
         return Settings(models=models.pins(), probe=probe)
     if adaptation == "lora":
         from pixeljev_core.fitting.lora import fit_lora
-        from pixeljev_core.language.backbone import Backbone
+        from pixeljev_core.models.vlm.backbone import Backbone
 
         backbone = Backbone(
             models.locate("language"), models.hardware_for("language"), training=True
@@ -148,19 +148,15 @@ def _adapt(
 
 def _calibrate(
     engine: Engine, cases: list[Case], methods: list[Method], error_rate: float
-) -> tuple[dict[Route, Mix], list[str]]:
-    starts: dict[Route, Mix] = {}
+) -> tuple[dict[Route, Calibration], list[str]]:
+    starts: dict[Route, Calibration] = {}
     observed = defaultdict(list)
     for chunk in in_chunks(cases, "Calibrating", 8):
-        asked = [
-            (case, engine.routed(prepare(case.asked_by(m)))) for case in chunk for m in methods
-        ]
-        tasks = [task for _, task in asked]
-        mixes = [engine.mix_for(task) for task in tasks]
-        found = engine.gather(tasks, mixes)
-        for (case, task), mix, evidence in zip(asked, mixes, found, strict=True):
-            starts[task.route] = mix
-            observed[task.route].append(Observation(evidence, place_of(case, task)))
+        asked = [(case, prepare(case.asked_by(m))) for case in chunk for m in methods]
+        results = engine.score([task for _, task in asked])
+        for (case, task), scored in zip(asked, results, strict=True):
+            starts[scored.route] = scored.calibration
+            observed[scored.route].append(Observation(scored.evidence, place_of(case, task)))
     fitted, notes = {}, []
     for route, seen in observed.items():
         fitted[route], note = fit_threshold(seen, fit_weights(seen, starts[route]), error_rate)

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pixeljev_core.cases import Case
-from pixeljev_core.duplicates import groups_of
 from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.evaluation.duplicates import groups_of
+from pixeljev_core.io.datasets import Case
 
 PAPER_SHARES = (64, 12, 12)
 

@@ -1,1 +1,1 @@
-"""What every model needs in order to run: weights, hardware, kernels, caches and turns."""
+"""What every model needs in order to run: a device, kernels, caches and a scheduler."""

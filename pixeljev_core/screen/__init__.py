@@ -1,1 +1,1 @@
-"""Understands a screen: what each element shows, where it stands and what is asked."""
+"""The element table: what is on a screen, where it lies, how it looks and where to click it."""

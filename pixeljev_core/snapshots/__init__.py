@@ -5,15 +5,20 @@ import os
 import re
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
 
 from pixeljev_core import limits
 from pixeljev_core.errors import InvalidRequest
-from pixeljev_core.snapshots import listings, mobile, omniparser, playwright
-from pixeljev_core.snapshots.tree import Snapshot
-from pixeljev_core.sources import ANYWHERE, Access, read_text
+from pixeljev_core.io.sources import ANYWHERE, Access, read_text
+from pixeljev_core.snapshots import android, browser_use, devtools, ios, omniparser, playwright
+from pixeljev_core.snapshots.nodes import Snapshot
 
 _FENCED = re.compile(r"^```(?:yaml|json)?\n(.*?)^```", re.M | re.S)
 _LINKED = re.compile(r"^### Snapshot.*\n- \[Snapshot\]\((.+)\)$", re.M)
+_XML_ROOT = re.compile(r"<(hierarchy|AppiumAUT|XCUIElementTypeApplication)\b")
 _YAML_ITEM = re.compile(r"(?:\s*(?:#|---).*\n)*+\s*- ['\w]")
 
 
@@ -52,12 +57,12 @@ def _parse(text: str) -> Snapshot | Any:
         return _from_json(json.loads(text))
     if blocks := [b for b in _FENCED.findall(text) if _YAML_ITEM.match(b) or b.startswith("[")]:
         return _parse(blocks[-1])
-    if listings.DEVTOOLS.search(text):
-        return listings.from_devtools(text)
-    if listings.BROWSER_USE.search(text):
-        return listings.from_browser_use(text)
-    if start := mobile.START.search(text):
-        return mobile.from_xml(text, start)
+    if devtools.ELEMENT.search(text):
+        return devtools.read(text)
+    if browser_use.ELEMENT.search(text):
+        return browser_use.read(text)
+    if start := _XML_ROOT.search(text):
+        return _from_xml(text, start)
     raise InvalidRequest(
         "snapshot: is in no known format; send a Playwright aria snapshot, a chrome-devtools-mcp "
         "or browser-use listing, Android or iOS XML, OmniParser's list, or JSON [{id, box}]"
@@ -74,3 +79,13 @@ def _from_json(data: Any) -> Snapshot | Any:
     if any("role" in entry and "id" not in entry for entry in entries):
         return playwright.from_json(data)
     return data
+
+
+def _from_xml(text: str, start: re.Match[str]) -> Snapshot:
+    # Shells and adb put lines before and after the document.
+    end = text.rfind(f"</{start[1]}>")
+    try:
+        top = fromstring(text[start.start() : end + len(start[1]) + 3 if end > 0 else None])
+    except (ParseError, DefusedXmlException) as error:
+        raise InvalidRequest(f"snapshot: is not whole, valid XML ({error})") from None
+    return android.read(top) if start[1] == "hierarchy" else ios.read(top)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pixeljev_core.errors import InvalidRequest
-from pixeljev_core.snapshots.tree import Node, Snapshot
+from pixeljev_core.snapshots.nodes import Node, Snapshot
 
 
 def from_json(entries: list[Any]) -> Snapshot:

@@ -7,18 +7,10 @@ from typing import Any
 
 import yaml
 
-from pixeljev_core.contract import Box
 from pixeljev_core.errors import InvalidRequest
-from pixeljev_core.snapshots.aria import CONTROLS, FIELDS, without_values
-from pixeljev_core.snapshots.tree import (
-    DEVICE_SCALES,
-    Node,
-    Point,
-    Size,
-    Snapshot,
-    check_depth,
-    overlap,
-)
+from pixeljev_core.geometry import Box, Point, Size, overlap
+from pixeljev_core.snapshots.nodes import DEVICE_SCALES, Node, Snapshot, check_depth
+from pixeljev_core.snapshots.roles import CONTROLS, FIELDS, without_values
 
 _KEY = re.compile(r'([\w-]+)(?: ("(?:[^"\\]|\\.)*"|/.*/))?((?: \[[^\]]*\])*)', re.S)
 _SCROLL_BAR = 17

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from pixeljev_core import Candidate, Engine, InvalidRequest, PixelJevError, Request
-from pixeljev_core.mixing import Mix, weigh
-from pixeljev_core.scorers import Evidence
-from pixeljev_core.task import prepare
+from pixeljev_core.calibration import Calibration, Evidence, weigh
+from pixeljev_core.engine import prepare
 from tests.pictures import noise
 
 
@@ -77,10 +76,10 @@ def test_box_conventions_give_the_same_pixels(box, options):
     request = Request(
         image=noise(0), instruction="?", candidates=[{"id": 1, "box": box}], **options
     )
-    assert prepare(request).candidates[0].box == (16, 12, 32, 24)
+    assert prepare(request).candidates[0].pixel_box == (16, 12, 32, 24)
 
 
-MIX = Mix(weights={"a": 1}, threshold=0.9)
+MIX = Calibration(weights={"a": 1}, threshold=0.9)
 
 
 @given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=50), st.none() | st.floats(-50, 50))

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pixeljev_core import InvalidRequest
-from pixeljev_core.cases import read_cases
 from pixeljev_core.evaluation import evaluate
 from pixeljev_core.evaluation.metrics import compare, interval, risk_coverage, summarise
 from pixeljev_core.evaluation.records import Record
 from pixeljev_core.evaluation.report import html_report
+from pixeljev_core.io.datasets import read_cases
 from tests.pictures import noise, screen
 
 

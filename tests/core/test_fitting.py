@@ -15,21 +15,20 @@ from transformers import AutoModelForImageTextToText
 
 from benchmarks.random_qwen import TINY, TWO_B, configuration, save_random_qwen
 from pixeljev_core import Engine, InvalidRequest, PixelJevError
-from pixeljev_core.cases import read_cases
+from pixeljev_core.calibration import Calibration, Evidence, softmax
 from pixeljev_core.fitting import fit, lora
-from pixeljev_core.fitting.aiming import aimed
 from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, outcomes
-from pixeljev_core.fitting.lessons import Example, epoch_of
+from pixeljev_core.fitting.lda_init import lda_init
+from pixeljev_core.fitting.sampling import Example, epoch_of
 from pixeljev_core.fitting.splits import PAPER_SHARES, Splits, split
-from pixeljev_core.language.backbone import Backbone
-from pixeljev_core.mixing import Mix, softmax
-from pixeljev_core.runtime.hardware import Hardware
-from pixeljev_core.runtime.hub import Pin, locate
-from pixeljev_core.scorers import Evidence
+from pixeljev_core.io.datasets import read_cases
+from pixeljev_core.models.hub import Pin, locate
+from pixeljev_core.models.vlm.backbone import Backbone
+from pixeljev_core.runtime.device import Hardware
 from tests.pictures import noise, shapes
 
 CLASSES = ["triangles", "RoundDiscs", "thin_bars"]
-START = Mix(weights={"a": 1}, threshold=0.9)
+START = Calibration(weights={"a": 1}, threshold=0.9)
 
 
 def observed(scores, answer):
@@ -111,9 +110,9 @@ def test_the_threshold_keeps_the_error_rate_despite_ties(groups):
     cases = [observed([0, 0], 0)]
     for margin, right, wrong in groups:
         cases += [observed([margin, 0], 0)] * right + [observed([margin, 0], 1)] * wrong
-    mix, _ = fit_threshold(cases, START, 0.1)
-    tops, wrong = outcomes(cases, mix)
-    assert wrong[tops >= mix.threshold].sum() <= 0.1 * (tops >= mix.threshold).sum()
+    calibration, _ = fit_threshold(cases, START, 0.1)
+    tops, wrong = outcomes(cases, calibration)
+    assert wrong[tops >= calibration.threshold].sum() <= 0.1 * (tops >= calibration.threshold).sum()
 
 
 def test_calibration_on_ui_cases_is_kept_with_its_clue_weights(tmp_path):
@@ -216,7 +215,7 @@ def test_a_lora_profile_is_merged_and_serves_only_its_backbone(
         engine.decide(*request).provenance.candidate_mass
         != tiny_engine.decide(*request).provenance.candidate_mass
     )
-    assert not any("lora" in name for name, _ in engine.models.language.model.named_modules())
+    assert not any("lora" in name for name, _ in engine.models.vlm.model.named_modules())
     assert {path.suffix for path in result.folder.rglob("*.*")} == {".json", ".safetensors"}
     for other in (
         "HuggingFaceTB/SmolVLM-500M-Instruct",
@@ -247,7 +246,7 @@ def test_an_adapter_starts_on_the_faint_direction_that_parts_the_answers():
     layer, sides = model.base_model.model["v_proj"], torch.tensor([1.0, -1.0] * 20)
     tokens = 5 + torch.randn(40, 30, 24)
     tokens[..., 3] = 0.1 * torch.randn(40, 30) + 0.2 * sides[:, None]
-    with torch.no_grad(), aimed(model, list(map(str, sides))):
+    with torch.no_grad(), lda_init(model, list(map(str, sides))):
         before = layer(tokens)
     read = layer.lora_A["default"](tokens).mean(1)[:, 0]
     assert abs(torch.corrcoef(torch.stack([read, sides]))[0, 1]) > 0.95

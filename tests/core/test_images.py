@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from pixeljev_core import InvalidRequest, limits
-from pixeljev_core.images import load_image
-from pixeljev_core.sources import Access
+from pixeljev_core.io.images import load_image
+from pixeljev_core.io.sources import Access
 from tests.pictures import encoded, noise
 
 

@@ -6,16 +6,16 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from transformers import AutoModelForImageTextToText
 
 from pixeljev_core import Engine, InvalidRequest, PixelJevError
-from pixeljev_core.images import load_image
-from pixeljev_core.language import families
-from pixeljev_core.language.backbone import Backbone, Head
-from pixeljev_core.language.model import LanguageModel
-from pixeljev_core.language.passes import OnePass, Prefix
-from pixeljev_core.language.prompt import Prompter
-from pixeljev_core.language.question import Question
-from pixeljev_core.runtime.graphs import Graphed
-from pixeljev_core.runtime.hardware import Hardware
-from pixeljev_core.runtime.hub import Pin, locate
+from pixeljev_core.io.images import load_image
+from pixeljev_core.models.hub import Pin, locate
+from pixeljev_core.models.vlm import families
+from pixeljev_core.models.vlm.backbone import Backbone, Head
+from pixeljev_core.models.vlm.model import VisionLanguageModel
+from pixeljev_core.models.vlm.passes import OnePass, Prefix
+from pixeljev_core.models.vlm.prompt import Prompter
+from pixeljev_core.models.vlm.question import Question
+from pixeljev_core.runtime.device import Hardware
+from pixeljev_core.runtime.kernels.cuda_graphs import Graphed
 from tests.conftest import x86_only
 from tests.pictures import noise
 
@@ -31,7 +31,7 @@ QUESTIONS = [
 
 
 def in_float32(name):
-    return LanguageModel(locate(Pin(str(name))), Hardware(torch.device("cpu"), torch.float32))
+    return VisionLanguageModel(locate(Pin(str(name))), Hardware(torch.device("cpu"), torch.float32))
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pixeljev_core import PixelJevError
-from pixeljev_core.runtime import hub
-from pixeljev_core.runtime.buckets import bucket, in_buckets
+from pixeljev_core.models import hub
+from pixeljev_core.runtime.batching import bucket, in_buckets
 from pixeljev_core.runtime.cache import Cache
-from pixeljev_core.runtime.turns import Turns, cancelled_when
+from pixeljev_core.runtime.cancellation import cancelled_when
+from pixeljev_core.runtime.scheduler import Scheduler
 from tests.pictures import noise
 
 
@@ -40,13 +41,13 @@ def test_waiting_callers_share_a_batch_and_a_failure_stays_with_its_own(last):
         gate.wait()
         return [12 // item for item in items]
 
-    turns = Turns(work, alike=lambda *_: True)
+    scheduler = Scheduler(work, alike=lambda *_: True)
     with ThreadPoolExecutor(4) as pool:
-        futures = [pool.submit(turns.run, [1])]
+        futures = [pool.submit(scheduler.run, [1])]
         while not batches:
             time.sleep(0.01)
-        futures += [pool.submit(turns.run, [item]) for item in (2, 3, last)]
-        while len(turns._waiting) < 3:
+        futures += [pool.submit(scheduler.run, [item]) for item in (2, 3, last)]
+        while len(scheduler._waiting) < 3:
             time.sleep(0.01)
         gate.set()
     assert sorted(batches[1]) == sorted([2, 3, last])
@@ -64,7 +65,7 @@ def test_cancelling_stops_the_model_midway_and_frees_the_engine(tiny_engine):
     with cancelled_when(lambda: next(checks, True)), pytest.raises(CancelledError):
         tiny_engine.decide(*request)
     after = tiny_engine.decide(*request)
-    tiny_engine.models.language.ask.cache.clear()
+    tiny_engine.models.vlm.ask.cache.clear()
     assert after == tiny_engine.decide(*request)
 
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from pixeljev_core.drawing import draw
-from pixeljev_core.selection import read_screen
+from pixeljev_core import read_screen
+from pixeljev_core.screen.drawing import draw
 from tests.pictures import screen
 
 
@@ -136,11 +136,11 @@ def test_the_result_is_the_same_in_any_order_and_cold_or_cached(engine, invoices
     instruction = "send a reminder to Juniper Dental"
     engine.select(invoices.image, "open the reports", invoices.boxes[:9])
     first = engine.select(invoices.image, instruction, invoices.boxes)
-    sight = engine.scorers["elements"].detective.sight
+    pixels = engine.grounder.extractor.pixels
     for cache in (
-        sight.looks,
-        sight.screens,
-        engine.models.reader.cache,
+        pixels.crops,
+        pixels.screens,
+        engine.models.ocr.cache,
         *(e.cache for e in engine.models.sentences.values()),
     ):
         cache.clear()
@@ -280,7 +280,7 @@ def test_any_words_and_any_boxes_give_a_distribution(engine, invoices, words, el
 
 
 def test_the_choice_is_drawn_around_its_box(engine, invoices):
-    laid_out = read_screen(invoices.image, "New invoice", invoices.boxes)
-    selection = engine.select_on(laid_out)
+    laid_out = read_screen(invoices.image, invoices.boxes)
+    selection = engine.select_on(laid_out, "New invoice")
     x0, _, _, y1 = map(int, selection.element.box)
-    assert draw(laid_out.task, selection).getpixel((x0 - 1, y1 - 5)) == (11, 128, 67)
+    assert draw(laid_out, selection).getpixel((x0 - 1, y1 - 5)) == (11, 128, 67)

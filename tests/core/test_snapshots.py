@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from pixeljev_core import InvalidRequest
-from pixeljev_core.selection import read_screen
+from pixeljev_core import InvalidRequest, read_screen
 from tests.pictures import screen
 
 PAGE = """\
@@ -73,8 +72,8 @@ ALL = [PAGE, ANDROID, IOS, DEVTOOLS, BROWSER_USE, OMNIPARSER]
 
 
 def read(snapshot, size=(400, 300), **options):
-    screen = read_screen(Image.new("RGB", size), "?", snapshot, **options)
-    return screen, {candidate.id: candidate for candidate in screen.task.candidates}
+    screen = read_screen(Image.new("RGB", size), snapshot, **options)
+    return screen, {row.id: row for row in screen.available}
 
 
 @pytest.mark.parametrize("scale", [1, 1.5, 2, 3])
@@ -85,8 +84,8 @@ def test_playwright(scale):
         "e9": None, "e11": "Show", "f1e2": "Inside",
     }  # fmt: skip
     assert screen.left_out == {"disabled": 1, "off screen": 2, "empty": 1}
-    assert screen.boxes["f1e2"] == (60, 160, 120, 180)
-    assert found["f1e2"].box == tuple(edge * scale for edge in (60, 160, 120, 180))
+    assert found["f1e2"].box == (60, 160, 120, 180)
+    assert found["f1e2"].pixel_box == tuple(edge * scale for edge in (60, 160, 120, 180))
     assert found["e9"].context == "Secret"
 
 
@@ -95,17 +94,17 @@ def test_a_scrolled_page_in_a_viewport_capture_and_in_a_full_page_one():
         '- generic [ref=e1] [box=0,-500,400,900]:\n  - button "Top" [ref=e2] [box=0,-490,50,20]\n'
         '  - button "Low" [ref=e3] [box=0,100,50,20]'
     )
-    assert {id: c.box[1] for id, c in read(page)[1].items()} == {"e3": 100}
+    assert {id: c.pixel_box[1] for id, c in read(page)[1].items()} == {"e3": 100}
     screen, found = read(page, (800, 1800))
-    assert {id: c.box[1] for id, c in found.items()} == {"e2": 20, "e3": 1200}
-    assert screen.boxes["e3"][1] == 100
+    assert {id: c.pixel_box[1] for id, c in found.items()} == {"e2": 20, "e3": 1200}
+    assert found["e3"].box[1] == 100
 
 
 def test_an_unknown_scale_is_asked_for():
     lone = '- button "Save" [ref=e2] [box=10,20,80,30]'
     with pytest.raises(InvalidRequest, match="scale: the snapshot does not tell"):
         read(lone)
-    assert read(lone, scale=2)[1]["e2"].box == (20, 40, 180, 100)
+    assert read(lone, scale=2)[1]["e2"].pixel_box == (20, 40, 180, 100)
     with pytest.raises(InvalidRequest, match="scale"):
         read(IOS, (300, 400))
 
@@ -119,7 +118,7 @@ def test_a_page_with_no_body_box_is_measured_on_the_screenshot(scale):
         for (x, y, text), c in zip(texts, boxes, strict=True)
     )
     shot = image.resize((640 * scale, 360 * scale))
-    assert read_screen(shot, "?", page).task.request.scale == scale
+    assert read_screen(shot, page).view == (0, 0, 640, 360)
 
 
 def test_a_dialog_covers_what_lies_under_it():
@@ -151,8 +150,8 @@ def test_android():
         ("Wi-Fi", "Password"),
         (None, "Wi-Fi"),
     ]
-    assert found["app:id/pin"].box == (0, 130, 400, 190)
-    assert read(ANDROID, (200, 150))[1]["app:id/pin"].box == (0, 65, 200, 95)
+    assert found["app:id/pin"].pixel_box == (0, 130, 400, 190)
+    assert read(ANDROID, (200, 150))[1]["app:id/pin"].pixel_box == (0, 65, 200, 95)
 
 
 def test_made_up_ids_survive_scrolling():
@@ -171,7 +170,10 @@ def test_made_up_ids_survive_scrolling():
 
 def test_ios_is_in_points():
     screen, found = read(IOS, (600, 450))
-    assert (found["general"].box, screen.boxes["general"]) == ((0, 30, 600, 162), (0, 10, 200, 54))
+    assert (found["general"].pixel_box, found["general"].box) == (
+        (0, 30, 600, 162),
+        (0, 10, 200, 54),
+    )
     assert screen.left_out == {"nested": 1, "hidden": 1}
 
 
@@ -185,8 +187,8 @@ def test_listings():
 
 def test_omniparser_and_plain_json():
     screen, found = read(OMNIPARSER)
-    assert (found[1].box, screen.boxes[1]) == ((200, 150, 300, 180), (0.5, 0.5, 0.75, 0.6))
-    assert read('[{"id": "a", "box": [1, 2, 30, 40]}]')[1]["a"].box == (1, 2, 30, 40)
+    assert (found[1].pixel_box, found[1].box) == ((200, 150, 300, 180), (0.5, 0.5, 0.75, 0.6))
+    assert read('[{"id": "a", "box": [1, 2, 30, 40]}]')[1]["a"].pixel_box == (1, 2, 30, 40)
 
 
 @pytest.mark.parametrize("snapshot", ALL, ids=range(6))

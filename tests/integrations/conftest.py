@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from pixeljev_core.runtime.turns import checkpoint
+from pixeljev_core.runtime.cancellation import raise_if_cancelled
 
 
 @pytest.fixture
@@ -14,10 +14,10 @@ def stuck(tiny_engine, monkeypatch):
     def work(*_):
         try:
             for _ in range(3000):
-                checkpoint()
+                raise_if_cancelled()
                 time.sleep(0.01)
         finally:
             stopped.set()
 
-    monkeypatch.setattr(tiny_engine, "gather", work)
+    monkeypatch.setattr(tiny_engine.classifier, "score", work)
     return stopped

@@ -20,7 +20,7 @@ from pixeljev_integrations.http import Policy, create_app
 from pixeljev_integrations.http.policy import BODY_BYTES
 
 from pixeljev_core import InvalidRequest
-from pixeljev_core.images import load_image
+from pixeljev_core.io.images import load_image
 from tests.pictures import encoded, noise, shapes
 
 ASK = {
@@ -178,14 +178,14 @@ def test_overload_gets_a_429_and_a_client_that_leaves_frees_its_place(tiny_engin
 
 
 def test_stopping_lets_a_running_request_finish(tiny_engine, monkeypatch):
-    gather, started = tiny_engine.gather, threading.Event()
+    score, started = tiny_engine.classifier.score, threading.Event()
 
     def slowly(*arguments):
         started.set()
         time.sleep(1)
-        return gather(*arguments)
+        return score(*arguments)
 
-    monkeypatch.setattr(tiny_engine, "gather", slowly)
+    monkeypatch.setattr(tiny_engine.classifier, "score", slowly)
     with ThreadPoolExecutor() as pool, serving(tiny_engine) as client:
         reply = pool.submit(httpx.post, f"{client.base_url}/v1/systemone", json=ASK, timeout=60)
         assert started.wait(30)
@@ -195,11 +195,11 @@ def test_stopping_lets_a_running_request_finish(tiny_engine, monkeypatch):
 def test_running_out_of_memory_fails_one_request_and_logs_none_of_it(
     client, tiny_engine, monkeypatch, caplog
 ):
-    def fail(tasks, _):
+    def fail(tasks):
         raise MemoryError(tasks[0].instruction)
 
     with monkeypatch.context() as patch:
-        patch.setattr(tiny_engine, "gather", fail)
+        patch.setattr(tiny_engine.classifier, "score", fail)
         assert client.post("/v1/systemone", json=ASK).status_code == 500
     assert "MemoryError" in caplog.text and "Hello" not in caplog.text
     assert client.post("/v1/systemone", content=json.dumps(ASK)).status_code == 200

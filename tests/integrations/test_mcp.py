@@ -7,8 +7,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from pixeljev_integrations import mcp
 
-from pixeljev_core.runtime import hub
-from pixeljev_core.sources import Access
+from pixeljev_core.io.sources import Access
+from pixeljev_core.models import hub
 
 QUESTION = {"instruction": "Which?", "candidates": ["a", "b"], "method": "letters"}
 

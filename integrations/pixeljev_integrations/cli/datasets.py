@@ -43,18 +43,10 @@ def batch(
 
     from pixeljev_core import Engine
     from pixeljev_core.batch import decide_rows, rows_of, write_results
-    from pixeljev_core.cases import CLASS_INSTRUCTION
 
     make_engine = partial(Engine, model, profile and profile.resolve(), device, precision)
     engine = make_engine()
     shared: dict[str, Any] = {"method": method}
-    if data.is_dir():
-        shared["instruction"] = CLASS_INSTRUCTION
-        if engine.profile and (probe := engine.profile.settings.probe):
-            shared["instruction"] = probe.instruction or CLASS_INSTRUCTION
-            shared["candidates"] = dict(
-                zip(probe.classes, probe.descriptions or probe.classes, strict=True)
-            )
     shared |= {"instruction": instruction} if instruction else {}
     shared |= {"candidates": parse_candidates(candidate)} if candidate else {}
 
@@ -97,10 +89,8 @@ def evaluate(
     precision: Precision = None,
 ) -> None:
     """Measure accuracy, calibration and speed on labelled data."""
-    from pixeljev_core import Engine, InvalidRequest, evaluation
-    from pixeljev_core.cases import read_cases
-    from pixeljev_core.evaluation.tables import comparison_rows, summary_rows
-    from pixeljev_core.sources import read_json
+    from pixeljev_core import Engine, InvalidRequest, evaluation, read_json
+    from pixeljev_core.evaluation import comparison_rows, read_cases, summary_rows
     from pixeljev_integrations.cli.printing import print_table
 
     if report and (report.suffix.lower() not in (".html", ".htm") or not report.parent.is_dir()):
@@ -127,7 +117,7 @@ def evaluate(
             print()
             print_table(comparison_rows(result.comparisons))
     if report:
-        from pixeljev_core.evaluation.report import html_report
+        from pixeljev_core.evaluation import html_report
 
         report.write_text(html_report(result, read_cases(data, "test", instruction)), "utf-8")
 
@@ -153,7 +143,7 @@ def fit(
     from pydantic_core import to_json
 
     from pixeljev_core import fitting
-    from pixeljev_core.evaluation.tables import summary_rows
+    from pixeljev_core.evaluation import summary_rows
     from pixeljev_integrations.cli.printing import print_table
 
     fitted = fitting.fit(

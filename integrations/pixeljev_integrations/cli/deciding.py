@@ -12,8 +12,7 @@ from typer import Argument, Exit, Option
 from pixeljev_integrations.cli.options import Device, Json, Method, Model, Precision, Profile
 
 if TYPE_CHECKING:
-    from pixeljev_core import Decision
-    from pixeljev_core.task import Task
+    from pixeljev_core import Decision, Screen
 
 DEMO = Path(__file__).with_name("demo")
 
@@ -63,20 +62,15 @@ def decide(
     precision: Precision = None,
 ) -> None:
     """Answer a multiple-choice question about an image."""
-    from pixeljev_core import Engine, Request
-    from pixeljev_core.task import prepare
+    from pixeljev_core import Engine, read_screen
 
     _check_picture_path(show, image)
-    request = Request(
-        image=None if image == "none" else image,
-        instruction=instruction,
-        candidates=parse_candidates(candidates),
-        method=method,
-        box_format=box_format,
-        scale=1 if scale is None else scale,
+    options, scale = parse_candidates(candidates), 1 if scale is None else scale
+    screen = read_screen(None if image == "none" else image, options, box_format, scale)
+    decision = Engine(model, profile, device, precision).decide(
+        screen.picture, instruction, options, method, box_format=box_format, scale=scale
     )
-    task = prepare(request)
-    _finish(task, Engine(model, profile, device, precision).decide_on(task), show, json)
+    _finish(screen, decision, show, json)
 
 
 def select(
@@ -92,22 +86,18 @@ def select(
     precision: Precision = None,
 ) -> None:
     """Find a UI element on a screenshot."""
-    from pixeljev_core import Engine
-    from pixeljev_core.limits import SNAPSHOT_BYTES
-    from pixeljev_core.selection import read_screen
-    from pixeljev_core.sources import decode_text
+    from pixeljev_core import Engine, decode_text, limits, read_screen
 
     _check_picture_path(show, image)
     if elements == "-":
-        elements = decode_text(sys.stdin.buffer.read(SNAPSHOT_BYTES + 1), "snapshot") + "\n"
-    screen = read_screen(
-        None if image == "none" else image, instruction, elements, box_format, scale
-    )
-    _finish(screen.task, Engine(None, profile, device, precision).select_on(screen), show, json)
+        elements = decode_text(sys.stdin.buffer.read(limits.SNAPSHOT_BYTES + 1), "snapshot") + "\n"
+    screen = read_screen(None if image == "none" else image, elements, box_format, scale)
+    selection = Engine(None, profile, device, precision).select_on(screen, instruction)
+    _finish(screen, selection, show, json)
 
 
 def parse_candidates(given: list[str]) -> Any:
-    from pixeljev_core.sources import read_json
+    from pixeljev_core import read_json
 
     if len(given) == 1 and given[0].lower().endswith(".json"):
         return read_json(Path(given[0]), "candidates")
@@ -127,14 +117,14 @@ def _check_picture_path(show: Path | None, image: str) -> None:
         raise InvalidRequest("--show: would overwrite the image; give another name")
 
 
-def _finish(task: Task, decision: Decision, show: Path | None, json: bool) -> None:
-    from pixeljev_core.drawing import draw
+def _finish(screen: Screen, decision: Decision, show: Path | None, json: bool) -> None:
+    from pixeljev_core import draw
     from pixeljev_integrations.cli.printing import print_decision
 
     if json:
         print(decision.model_dump_json(ensure_ascii=True))
     else:
-        print_decision(task, decision)
+        print_decision(screen, decision)
     if show:
-        draw(task, decision).save(show)
+        draw(screen, decision).save(show)
     raise Exit(0 if decision.status == "confident" else 1)

@@ -5,14 +5,13 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from pixeljev_core import Decision, Selection
-from pixeljev_core.task import Task
+from pixeljev_core import Decision, Screen, Selection
 
 _COLOURS = {"confident": "green", "unsure": "yellow", "absent": "red"}
 _ROWS = 6
 
 
-def print_decision(task: Task, decision: Decision) -> None:
+def print_decision(screen: Screen, decision: Decision) -> None:
     console, colour = Console(), _COLOURS[decision.status]
     headline = Text.assemble((decision.status, f"bold {colour}"), "  ", plain(decision.choice))
     if isinstance(decision, Selection) and decision.element and decision.element.point:
@@ -22,7 +21,7 @@ def print_decision(task: Task, decision: Decision) -> None:
     console.print(headline)
 
     table = Table.grid(padding=(0, 2))
-    ranked = task.ranked_by(decision)
+    ranked = screen.ranked_by(decision)
     for candidate in ranked[:_ROWS]:
         share = decision.probabilities[candidate.id]
         bar = ProgressBar(1, share, width=24, complete_style=colour, finished_style=colour)

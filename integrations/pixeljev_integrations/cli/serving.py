@@ -21,11 +21,9 @@ from pixeljev_integrations.cli.options import (
 def download(model: Model = None, profile: Profile = None, device: Device = None) -> None:
     """Fetch the models now, so that everything works offline later."""
     from pixeljev_core import Engine
-    from pixeljev_core.runtime.models import ENCODERS
 
-    models = Engine(model, profile, device).models
-    for checkpoint in map(models.locate, [*ENCODERS, "language"]):
-        print(f"{checkpoint.name}  {checkpoint.revision}")
+    for name, revision in Engine(model, profile, device).download().items():
+        print(f"{name}  {revision}")
 
 
 def mcp(
@@ -37,8 +35,7 @@ def mcp(
     precision: Precision = None,
 ) -> None:
     """Run the MCP server on standard input and output."""
-    from pixeljev_core import Engine
-    from pixeljev_core.sources import Access
+    from pixeljev_core import Access, Engine
     from pixeljev_integrations.mcp import serve_stdio
     from pixeljev_integrations.settings import allowed_hosts
 

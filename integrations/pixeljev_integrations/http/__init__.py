@@ -39,7 +39,7 @@ def create_app(engine: Engine, policy: Policy) -> Starlette:
 
     def load() -> None:
         try:
-            engine.models.load_all()
+            engine.load()
             ready.set()
         except PixelJevError as error:
             _log.error("%s", error)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from pixeljev_core import InvalidRequest
-from pixeljev_core.sources import Access
+from pixeljev_core import Access, InvalidRequest
 
 BODY_BYTES = 48 * 2**20  # an uncompressed 4K screenshot in base64
 IMAGE_PIXELS = 64_000_000

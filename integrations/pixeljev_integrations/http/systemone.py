@@ -12,9 +12,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from pixeljev_core import Engine, InvalidRequest, PixelJevError
-from pixeljev_core.images import Picture, load_image
-from pixeljev_core.sources import Access, decode_base64
+from pixeljev_core import (
+    Access,
+    Engine,
+    InvalidRequest,
+    Picture,
+    PixelJevError,
+    decode_base64,
+    load_image,
+)
 from pixeljev_integrations import jev
 from pixeljev_integrations.http.guard import refusal
 from pixeljev_integrations.http.policy import BODY_BYTES

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pixeljev_core import Decision, Engine, InvalidRequest
-from pixeljev_core.images import Picture
+from pixeljev_core import Decision, Engine, InvalidRequest, Picture
 from pixeljev_integrations.jev.content import Content, panels
 from pixeljev_integrations.jev.questions import Choice, Noul, Question, Score
 

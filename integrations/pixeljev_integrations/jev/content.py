@@ -11,7 +11,7 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from pixeljev_core.images import Picture, load_image
+from pixeljev_core import Picture, load_image
 
 _PANEL, _CAPTION = 384, 44
 

@@ -7,10 +7,7 @@ from langchain_core.decisions import BaseDecisionModel, ClassifierResponse, Ques
 from langchain_core.messages import BaseMessage
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
-from pixeljev_core import Engine, InvalidRequest
-from pixeljev_core.errors import explain
-from pixeljev_core.images import Picture, load_image
-from pixeljev_core.sources import Access
+from pixeljev_core import Access, Engine, InvalidRequest, Picture, explain, load_image
 from pixeljev_integrations import jev
 from pixeljev_integrations.jev.questions import Questions
 from pixeljev_integrations.langchain.tools import image_source, shared_engine

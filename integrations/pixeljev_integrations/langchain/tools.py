@@ -11,9 +11,7 @@ from langchain_core.tools import ArgsSchema, BaseTool, ToolException
 from langgraph.prebuilt import InjectedState
 from pydantic import Field
 
-from pixeljev_core import Decision, Engine, InvalidRequest
-from pixeljev_core.errors import explain
-from pixeljev_core.sources import Access
+from pixeljev_core import Access, Decision, Engine, InvalidRequest, explain
 from pixeljev_integrations.settings import allowed_hosts, engine_from_environment
 from pixeljev_integrations.tools import arguments, calls
 
@@ -85,7 +83,8 @@ class PixelJevSelectTool(_Tool):
     args_schema: ArgsSchema | None = _Select
 
     def _decide(self, access: Access, fields: dict[str, Any]) -> Decision:
-        return self.engine.select_on(calls.screen_of(arguments.SelectElement(**fields), access))
+        call = arguments.SelectElement(**fields)
+        return self.engine.select_on(calls.screen_of(call, access), call.instruction)
 
 
 def _resolve(image: str | None, messages: Sequence[Any]) -> str | None:

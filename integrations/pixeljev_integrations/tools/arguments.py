@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
-from pixeljev_core.contract import BoxFormat, Method, as_candidates
+from pixeljev_core import BoxFormat, Method, as_candidates
 
 _CANDIDATE = {
     "type": "object",

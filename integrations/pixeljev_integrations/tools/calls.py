@@ -6,11 +6,7 @@ from typing import Any, TypeVar
 
 import anyio
 
-from pixeljev_core import Decision, Engine
-from pixeljev_core.images import load_image
-from pixeljev_core.runtime.turns import cancelled_when
-from pixeljev_core.selection import Screen, read_screen
-from pixeljev_core.sources import Access
+from pixeljev_core import Access, Decision, Engine, Screen, cancelled_when, load_image, read_screen
 from pixeljev_integrations.tools.arguments import Question, SelectElement
 
 Result = TypeVar("Result")
@@ -33,7 +29,7 @@ def decide(
 
 def screen_of(call: SelectElement, access: Access) -> Screen:
     elements = call.snapshot or call.elements
-    return read_screen(call.image, call.instruction, elements, call.box_format, call.scale, access)
+    return read_screen(call.image, elements, call.box_format, call.scale, access)
 
 
 def as_json(decision: Decision, most: int = 100) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Answers a question about a whole image: several scorers, and the fusion of their scores."""

@@ -1,1 +1,0 @@
-"""Models that turn pixels and phrases into vectors or text, each with its own cache."""

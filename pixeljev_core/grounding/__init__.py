@@ -1,0 +1,1 @@
+"""Finds the element that an instruction means: parse, match, resolve and score."""

@@ -1,0 +1,1 @@
+"""Reads what users hand over: images, paths and URLs, and data sets."""

@@ -1,0 +1,1 @@
+"""The models, each with its own cache, and the registry that finds and loads them."""

@@ -1,0 +1,1 @@
+"""Cuts out an element's icon, and embeds it beside phrases."""

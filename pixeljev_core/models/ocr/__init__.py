@@ -1,0 +1,1 @@
+"""Reads text from pixels: finds the lines, and then recognises each."""

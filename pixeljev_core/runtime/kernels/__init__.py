@@ -1,0 +1,1 @@
+"""Faster forms of what torch and transformers would do."""

@@ -1,0 +1,49 @@
+"""The form that every snapshot format is read into."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from pixeljev_core import limits
+from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.geometry import Box, BoxFormat, Point, Size
+
+DEVICE_SCALES = (1, 1.25, 1.5, 1.75, 2, 2.25, 2.5, 2.625, 2.75, 3, 3.5, 4)
+
+
+@dataclass(eq=False)
+class Node:
+    role: str
+    name: str = ""
+    """Never what was typed into a field, which may be a password."""
+    box: Box | None = None
+    id: str | int | None = None
+    """The source's own. It is used if no other element has it."""
+    actionable: bool = False
+    left_out: str | None = None
+    """Why it cannot be acted on just now: "disabled", "hidden" and so on."""
+    children: list[Node] = field(default_factory=list)
+
+    def walk(self) -> Iterator[Node]:
+        stack = [self]
+        while stack:
+            yield (node := stack.pop())
+            stack += reversed(node.children)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    root: Node
+    find_scale: Callable[[Size], float | None] = lambda _: 1
+    """Pixels of a screenshot of this size in one unit of the boxes, if the snapshot tells."""
+    find_origin: Callable[[Size, float], Point] = lambda *_: (0, 0)
+    """Where that screenshot's corner lies among the boxes, at this scale."""
+    box_format: BoxFormat = "xyxy"
+
+
+def check_depth(depth: int) -> None:
+    if depth > limits.SNAPSHOT_DEPTH:
+        raise InvalidRequest(
+            f"snapshot: is nested over the limit of {limits.SNAPSHOT_DEPTH} levels"
+        )

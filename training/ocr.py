@@ -1,0 +1,61 @@
+"""Trains the text reader on drawn text: python -m training.ocr NODE_MODULES
+
+Needs the fonts named in docs/models.md, and the icons that training.icons uses. It learns plain
+lines first, and then to pass over icons. No screenshot of a real application is used.
+"""
+
+import random
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from pixeljev_core.models.imaging import Pixels
+from pixeljev_core.models.networks import ALPHABET, WEIGHTS, RecognitionNet
+from training.icons import collect, render
+from training.lines import element_lines, plain_line
+from training.loop import train
+
+BATCH, NEIGHBOURS = 32, 4000
+
+
+def learn(net: RecognitionNet, samples: list[tuple[Pixels, str]], steps: int, rate: float) -> None:
+    samples = sorted(samples, key=lambda pair: pair[0].shape[1])
+    rng = random.Random(0)
+
+    def loss() -> torch.Tensor:
+        # Lines of like width share a batch, so that little of it is padding.
+        start = max(0, rng.randrange(-3000, len(samples) - NEIGHBOURS))
+        rows = rng.sample(samples[start : start + NEIGHBOURS], BATCH)
+        width = -(-max(line.shape[1] for line, _ in rows) // 16) * 16
+        lines = np.stack([np.pad(line, ((0, 0), (0, width - line.shape[1]))) for line, _ in rows])
+        logits = net(torch.from_numpy(lines)[:, None] / 255).float().log_softmax(-1)
+        targets = torch.tensor([ALPHABET.index(c) + 1 for _, label in rows for c in label])
+        lengths = [len(label) for _, label in rows]
+        total = torch.nn.functional.ctc_loss(
+            logits.transpose(0, 1),
+            targets,
+            torch.full((BATCH,), width // 4),
+            torch.tensor(lengths),
+            0,
+            "sum",
+            True,
+        )
+        return total / (sum(lengths) + BATCH)
+
+    train(net, loss, steps, WEIGHTS / "reader.safetensors", rate)
+
+
+def cluttered_lines(modules: Path) -> list[tuple[Pixels, str]]:
+    drawings = [svg for found in collect(modules).values() for svg in found]
+    icons = [render(svg) for svg in random.Random(0).sample(drawings, 5000)]
+    lines = [line for seed in range(40_000) for line in element_lines(seed, icons)]
+    return lines + [plain_line(seed) for seed in range(200_000, 220_000)]
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    reader = RecognitionNet()
+    learn(reader, [plain_line(seed) for seed in range(140_000)], steps=11_000, rate=3e-3)
+    learn(reader, cluttered_lines(Path(sys.argv[1])), steps=5000, rate=1.2e-3)
