@@ -16,7 +16,7 @@ from benchmarks.timing import Job, print_row, race
 from pixeljev_core import Engine
 from pixeljev_core.io.datasets import read_cases
 from pixeljev_core.io.images import load_image
-from pixeljev_core.io.sources import ANYWHERE
+from pixeljev_core.io.sources import Access
 
 INSTRUCTIONS = {
     "name": ['Click "Drafts"', 'Click "Charts"'],
@@ -77,7 +77,9 @@ def time_interfaces(engine: Engine, data: Path) -> None:
     tool = PixelJevSelectTool(engine=engine)
     with (
         anyio.from_thread.start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(Client(create_server(engine, ANYWHERE))) as client,
+        portal.wrap_async_context_manager(
+            Client(create_server(engine, Access(hosts=())))
+        ) as client,
     ):
         jobs: dict[str, Job] = {
             "Python": lambda _: engine.select(*call.values()),

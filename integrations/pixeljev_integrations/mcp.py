@@ -31,6 +31,8 @@ from pixeljev_integrations.tools.schemas import flat_schema
 
 PATIENCE_SECONDS = 40  # Some clients give a call up after 60.
 
+_NOT_SHOWN = "no picture: a file is shown only if the operator lists its folder with --allow-folder"
+
 _log = logging.getLogger(__name__)
 
 
@@ -58,7 +60,10 @@ def _decide_many(
 def _select(engine: Engine, access: Access, call: SelectAndShow) -> types.CallToolResult:
     screen = calls.screen_of(call, access)
     selection = engine.select_on(screen, call.instruction)
-    result = _result(calls.as_json(selection), _brief(selection))
+    brief = _brief(selection)
+    if call.show and call.image and not access.may_return(call.image):
+        return _result(calls.as_json(selection), brief | {"show": _NOT_SHOWN})
+    result = _result(calls.as_json(selection), brief)
     if call.show and screen.picture:
         draw(screen, selection).save(jpeg := io.BytesIO(), "JPEG", quality=85)
         data = base64.b64encode(jpeg.getvalue()).decode()

@@ -86,6 +86,8 @@ def compare(query: Query, row: Row, context: Sequence[str], context_was_read: bo
 
 def _doubt(query: Query, row: Row, unfound: list[str], contradicted: list[str]) -> str | None:
     if missing := [word for word in unfound if word in query.specific] + contradicted:
+        if query.may_give_value or row.kind == "field":
+            return "nothing on or near the best element says a name or number of the instruction"
         return f'nothing on or near the best element says "{missing[0]}"'
     # Text that repeats an instruction among much else may be a page's attempt to get clicked.
     surplus = set(words(without_shortcut(row.label))) - FILLER - set(query.names[0])

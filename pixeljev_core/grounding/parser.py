@@ -19,6 +19,11 @@ _POINTING = re.compile(
 )
 _TYPING = re.compile(r"\b(?:type|enter|input|fill(?: in| out)?|search for)\b(?! *$)", re.I)
 _TYPING_INTO = re.compile(r"^(?:type|enter|input|fill)(?: in| into| out)?(?: the)? ", re.I)
+_MAY_GIVE_VALUE = re.compile(
+    r"\b(?:typ(?:e|ing)|enter|input|fill|write|put|set|change|paste|search|key in|pass\w*|pin"
+    r"|(?:log|sign) ?(?:in|on))\b|=",
+    re.I,
+)
 _THE = re.compile(r"^the ", re.I)
 _KINDS = {
     "field": "field|input|text ?box|text ?area|(?:(?<=search )|(?<=address ))(?:bar|box)",
@@ -59,6 +64,8 @@ class Query:
     """It says what to point at, and so in the screen's own words, and not what to achieve."""
     is_quotation: bool
     """It gives nothing but a name in quotation marks."""
+    may_give_value: bool
+    """Any of its words could be text to type, so none may be repeated in a result."""
 
 
 def parse(instruction: str) -> Query:
@@ -85,7 +92,12 @@ def parse(instruction: str) -> Query:
         kind="field" if wants_text else kind,
         is_command=is_command,
         is_quotation=not outside,
+        may_give_value=may_give_value(instruction),
     )
+
+
+def may_give_value(instruction: str) -> bool:
+    return bool(_MAY_GIVE_VALUE.search(instruction))
 
 
 def _without_value(text: str) -> str:

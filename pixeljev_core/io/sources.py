@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import time
 import unicodedata
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from urllib.request import url2pathname
 from pixeljev_core import limits
 from pixeljev_core.errors import InvalidRequest
 
+_URL = re.compile(r"\s*(data(?=:[^,]*,)|https?(?=://)|file(?=:/)):", re.I)
+
 
 @dataclass(frozen=True)
 class Access:
@@ -21,9 +24,19 @@ class Access:
     folders: tuple[Path, ...] | None = None
     hosts: tuple[str, ...] | None = None
     pixels: int = limits.IMAGE_PIXELS
+    is_trusted: bool = False
+    """The caller could read any file itself, as a program can and a model's tool call cannot."""
+
+    def may_return(self, image: str) -> bool:
+        """Whether a picture may go back to the caller. A file may if its folder was listed."""
+        return self.is_trusted or self.folders is not None or not is_file(image)
 
 
-ANYWHERE = Access()
+ANYWHERE = Access(is_trusted=True)
+
+
+def is_file(source: str | Path) -> bool:
+    return _scheme(source) in (None, "file")
 
 
 def read_source(source: str | Path, access: Access, field: str, most: int) -> bytes:
@@ -65,15 +78,20 @@ def decode_base64(text: str) -> bytes:
         raise InvalidRequest("the base64 data is damaged; send a path if you can") from None
 
 
+def _scheme(source: str | Path) -> str | None:
+    url = _URL.match(source) if isinstance(source, str) else None
+    return url[1].lower() if url else None
+
+
 def _read(source: str | Path, access: Access, most: int) -> bytes:
     if isinstance(source, str):
         source = source.strip()
-        match source[:6].partition(":")[0].lower():
-            case "data" if "," in source:
+        match _scheme(source):
+            case "data":
                 return decode_base64(source.partition(",")[2])
-            case "http" | "https" if "://" in source:
+            case "http" | "https":
                 return _fetch(source, access.hosts, most)
-            case "file" if source[4:6] == ":/":
+            case "file":
                 url = urlsplit(source)
                 if url.netloc not in ("", "localhost"):
                     raise ValueError("a file: URL must be local, as in file:///folder/shot.png")
@@ -85,10 +103,12 @@ def _read(source: str | Path, access: Access, most: int) -> bytes:
 def _locate(path: Path, folders: tuple[Path, ...] | None) -> Path:
     def permitted(candidate: Path) -> Path:
         real = candidate.resolve()
-        if folders is not None and not any(real.is_relative_to(f.resolve()) for f in folders):
+        if folders is not None and not any(
+            real.is_relative_to(f.expanduser().resolve()) for f in folders
+        ):
             raise ValueError(
                 "that path is outside the folders that this server may read; send a data URL, "
-                "or have the operator list the folder with --allow-folder"
+                "or have the operator list the folder with --allow-folder or PIXELJEV_ALLOW_FOLDERS"
             )
         return real
 

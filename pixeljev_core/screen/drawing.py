@@ -4,19 +4,32 @@ from PIL import Image, ImageDraw, ImageFont
 
 from pixeljev_core.contract import Decision
 from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.geometry import overlap
 from pixeljev_core.screen.table import Screen
 
 _COLOURS = {"confident": "#0b8043", "unsure": "#b45f06", "absent": "#c5221f"}
 _RUNNER_UP = "#5f6368"
+_PAINT = "#bdc1c6"
 _LONGEST_SIDE = 1600
 
 
-def draw(screen: Screen, decision: Decision) -> Image.Image:
+def without_typed_text(screen: Screen) -> Image.Image:
+    """The screenshot, with each field that the snapshot shows to be filled painted over."""
     if screen.picture is None:
         raise InvalidRequest("image: is needed in order to show the result")
     shot = screen.picture.to_pil()
+    pen = ImageDraw.Draw(shot)
+    for row in screen.rows:
+        if row.is_filled and row.box and screen.view and (box := overlap(row.box, screen.view)):
+            pen.rectangle([screen.in_pixels(box[:2]), screen.in_pixels(box[2:])], _PAINT)
+    return shot
+
+
+def draw(screen: Screen, decision: Decision) -> Image.Image:
+    shot = without_typed_text(screen)
+    full_width = shot.width
     shot.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    zoom = shot.width / screen.picture.size[0]
+    zoom = shot.width / full_width
     best = screen.ranked_by(decision)[:4]
     tags = [f"{str(c.id)[:30]}:  {decision.probabilities[c.id]:.0%}" for c in best]
     font, colour = ImageFont.load_default(15), _COLOURS[decision.status]

@@ -24,11 +24,11 @@ def labelled_rows(root: Node) -> dict[Node, Row]:
     found = {}
     for node, label in tree.labels.items():
         context = tree.context(node)
-        name = node.id
+        name, description = node.id, _label(node, may_be_typed=False)
         if name is None or own_ids[name] > 1:
             # A summary line may change, and a place in a list changes with scrolling.
             row = context[:1] if tree.counts[root][node.role, label] > 1 else []
-            identity = node.role, node.id, label.partition("\n")[0], row
+            identity = node.role, node.id, description.partition("\n")[0], row
             digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:6]
             made[digest] += 1
             name = f"{node.role.lower()}-{digest}"
@@ -43,7 +43,9 @@ def labelled_rows(root: Node) -> dict[Node, Row]:
                 context.append("last")
         found[node] = Row(
             id=name,
-            description=label or None,
+            description=description or None,
+            raw_description=label if label != description else None,
+            is_filled=bool(node.value),
             box=node.box,
             role=node.role or "element",
             context="\n".join(context)[: limits.TEXT_CHARACTERS] or None,
@@ -57,7 +59,7 @@ class _Tree:
         nodes = list(root.walk())
         self.root = root
         self.places = {c: (node, i) for node in nodes for i, c in enumerate(node.children)}
-        self.labels = {node: _label(node) for node in nodes if node.actionable}
+        self.labels = {node: _label(node, may_be_typed=True) for node in nodes if node.actionable}
         self.wrappers = {
             outer
             for node, label in self.labels.items()
@@ -119,15 +121,18 @@ class _Tree:
             yield (node := self.places[node][0])
 
 
-def _label(node: Node) -> str:
+def _label(node: Node, may_be_typed: bool) -> str:
     """Its own name, or else the text inside it that belongs to no other control."""
+
+    def name_of(each: Node) -> str:
+        return each.raw_name if may_be_typed and each.raw_name else each.name
 
     def texts(parent: Node) -> Iterator[str]:
         for child in parent.children:
             if not child.actionable:
-                yield from filter(None, [child.name])
+                yield from filter(None, [name_of(child)])
                 yield from texts(child)
 
-    label = node.name or "\n".join(dict.fromkeys(texts(node)))
+    label = name_of(node) or "\n".join(dict.fromkeys(texts(node)))
     # Icon fonts put private-use characters in names.
     return "".join(c for c in label[:_LONGEST_LABEL] if not "\ue000" <= c <= "\uf8ff").strip()

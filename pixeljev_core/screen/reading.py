@@ -24,7 +24,7 @@ def read_screen(
     """`elements` is candidates, or the text or path of a snapshot. No model runs."""
     picture = None if image is None else load_image(image, access)
     if isinstance(elements, str | os.PathLike):
-        elements = snapshots.parse(snapshots.snapshot_text(elements, access))
+        elements = snapshots.read_snapshot(elements, access)
     if isinstance(elements, Snapshot):
         return from_nodes(picture, elements, scale)
     scale = 1 if scale is None else scale

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import InstanceOf
+from pydantic import Field, InstanceOf
 
 from pixeljev_core.contract import Candidate, Decision
-from pixeljev_core.geometry import Box, Rect
+from pixeljev_core.geometry import Box, Point, Rect
 from pixeljev_core.io.images import Picture
 from pixeljev_core.snapshots.roles import KIND_OF_ROLE
 from pixeljev_core.text import likeness, words
@@ -32,6 +32,9 @@ class Appearance:
 class Row(Candidate):
     """One element. `box` is its corners in the caller's units."""
 
+    raw_description: str | None = Field(default=None, repr=False)
+    """The description with what may have been typed left in. It is never returned."""
+    is_filled: bool = False
     pixel_box: Rect | None = None
     """The part of it that is on the screenshot."""
     unavailable: str | None = None
@@ -39,6 +42,10 @@ class Row(Candidate):
     may_be_hidden: bool = False
     """It counts only if it can be seen where the snapshot puts it."""
     appearance: InstanceOf[Appearance] = Appearance()
+
+    @property
+    def text(self) -> str:
+        return self.raw_description or super().text
 
     @property
     def was_read(self) -> bool:
@@ -118,13 +125,18 @@ class Screen:
     @cached_property
     def unavailable(self) -> list[Row]:
         """What an instruction could name although it cannot be chosen."""
-        return [
-            row for row in self.rows if row.unavailable not in (None, "nested") and row.description
-        ]
+        return [row for row in self.rows if row.unavailable not in (None, "nested") and row.text]
 
     @property
     def left_out(self) -> dict[str, int]:
         return dict(Counter(row.unavailable for row in self.rows if row.unavailable))
+
+    def in_pixels(self, point: Point) -> Point:
+        """Where a point in the caller's units lies on the screenshot."""
+        if not (self.picture and self.view):
+            return point
+        (x0, y0, x1, y1), (width, height) = self.view, self.picture.size
+        return (point[0] - x0) * width / (x1 - x0), (point[1] - y0) * height / (y1 - y0)
 
     def ranked_by(self, decision: Decision) -> list[Row]:
         shares = decision.probabilities

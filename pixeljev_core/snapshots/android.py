@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from pixeljev_core.geometry import Box, Size
 from pixeljev_core.snapshots.nodes import Node, Snapshot, check_depth
 
+_FIELDS = ("EditText", "AutoCompleteTextView", "SearchAutoComplete")
 _LISTS = ("ListView", "GridView", "ExpandableListView")
 
 
@@ -20,14 +21,17 @@ def _node(element: Element, depth: int, is_row: bool = False) -> Node:
     get = element.attrib.get
     role = get("class", element.tag).rpartition(".")[2]
     is_secret = get("password") == "true"
-    is_field = is_secret or role.endswith(("EditText", "AutoCompleteTextView"))
+    is_field = is_secret or role.endswith(_FIELDS) or get("editable") == "true"
     is_list = role in _LISTS
-    # An empty field shows its hint as its text. A filled one's text says nothing of its purpose.
-    text = get("hint") or ("" if is_secret else get("text", ""))
+    text, hint, described = get("text", ""), get("hint", ""), get("content-desc", "")
     if role in ("Switch", "SwitchCompat", "ToggleButton") and text.upper() in ("ON", "OFF"):
         text = ""
-    names = dict.fromkeys(filter(None, [text, get("content-desc")]))
-    node = Node("EditText" if is_field else role, "\n".join(names), id=get("resource-id") or None)
+    node = Node("EditText" if is_field else role, _lines(hint or text, described))
+    node.id = get("resource-id") or None
+    if is_field and text != hint:
+        # An empty field shows its hint as its text, and older dumps do not say which this is.
+        node.value, node.raw_name = text, "" if hint or is_secret else node.name
+        node.name = _lines(hint, "" if described == text else described)
     if is_secret and not node.name:
         node.name = "Password"
     if bounds := get("bounds"):
@@ -41,6 +45,10 @@ def _node(element: Element, depth: int, is_row: bool = False) -> Node:
         node.left_out = "hidden"
     node.children = [_node(child, depth + 1, is_list) for child in element]
     return node
+
+
+def _lines(*names: str) -> str:
+    return "\n".join(dict.fromkeys(filter(None, names)))
 
 
 def _screen(top: Element, root: Node) -> Box | None:

@@ -38,6 +38,8 @@ def _node(element: Element, depth: int) -> Node:
         node.left_out = "disabled"
     if role not in _FIELDS:
         node.children = [_node(child, depth + 1) for child in element]
+    elif get("value") != get("placeholderValue"):
+        node.value = get("value", "")
     return node
 
 

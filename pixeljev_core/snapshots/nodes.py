@@ -16,7 +16,7 @@ DEVICE_SCALES = (1, 1.25, 1.5, 1.75, 2, 2.25, 2.5, 2.625, 2.75, 3, 3.5, 4)
 class Node:
     role: str
     name: str = ""
-    """Never what was typed into a field, which may be a password."""
+    """Fit to be returned: `typed_text` takes out what was typed, which may be a password."""
     box: Box | None = None
     id: str | int | None = None
     """The source's own. It is used if no other element has it."""
@@ -24,6 +24,10 @@ class Node:
     left_out: str | None = None
     """Why it cannot be acted on just now: "disabled", "hidden" and so on."""
     children: list[Node] = field(default_factory=list)
+    value: str = field(default="", repr=False)
+    """What the field holds. It is never returned."""
+    raw_name: str = field(default="", repr=False)
+    """The name as it came, where part of it may have been typed. It is only matched against."""
 
     def walk(self) -> Iterator[Node]:
         stack = [self]

@@ -10,7 +10,8 @@ import yaml
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.geometry import Box, Point, Size, overlap
 from pixeljev_core.snapshots.nodes import DEVICE_SCALES, Node, Snapshot, check_depth
-from pixeljev_core.snapshots.roles import CONTROLS, FIELDS, without_values
+from pixeljev_core.snapshots.roles import ARIA, CONTROLS, FIELDS
+from pixeljev_core.snapshots.typed_text import withhold_names
 
 _KEY = re.compile(r'([\w-]+)(?: ("(?:[^"\\]|\\.)*"|/.*/))?((?: \[[^\]]*\])*)', re.S)
 _SCROLL_BAR = 17
@@ -36,10 +37,13 @@ def from_yaml(text: str) -> Snapshot:
 
 
 def from_json(entries: list[Any]) -> Snapshot:
-    values: list[str] = []
-    root = Node("page", children=[_node(entry, (0, 0), None, values, 1) for entry in entries])
+    root = Node("page", children=[_node(entry, (0, 0), None, 1) for entry in entries])
     nodes = list(root.walk())
+    if not all(isinstance(node.name, str) and isinstance(node.role, str) for node in nodes):
+        raise TypeError
     if not any(node.id for node in nodes):
+        if not all(node.role in ARIA for node in nodes):
+            raise InvalidRequest("snapshot: has an item whose role is not one of ARIA's")
         for node in nodes:  # Without refs this is not the "ai" mode, and ids are made up later.
             node.actionable = node.role in CONTROLS
     return Snapshot(root, partial(_scale, root), partial(_origin, root))
@@ -71,8 +75,8 @@ def _entry(item: Any) -> dict[str, Any]:
     return entry
 
 
-def _node(entry: Any, shift: Point, frame: Box | None, values: list[str], depth: int) -> Node:
-    """`shift` and `frame` place an iframe's content. `values` gathers what fields hold."""
+def _node(entry: Any, shift: Point, frame: Box | None, depth: int) -> Node:
+    """`shift` and `frame` place an iframe's content."""
     check_depth(depth)
     if isinstance(entry, str) or entry["role"] == "text":
         return Node("text", entry if isinstance(entry, str) else entry.get("text", ""))
@@ -94,14 +98,35 @@ def _node(entry: Any, shift: Point, frame: Box | None, values: list[str], depth:
         node.left_out = "disabled"
     node.actionable &= ref is not None or node.left_out is not None
 
-    known = len(values)
     content = [*entry.get("children", ()), *filter(None, [entry.get("text")])]
-    node.children = [_node(child, shift, frame, values, depth + 1) for child in content]
+    node.children = [_node(child, shift, frame, depth + 1) for child in content]
+    _cut_names_at_fields(node.children)
     if role in FIELDS:
-        values += [child.name for child in node.children if child.role == "text" and child.name]
+        node.value = " ".join(
+            each.name for each in node.walk() if each is not node and _is_text(each)
+        )
         node.children = [child for child in node.children if child.role != "text"]
-    without_values(node, values[known:])
+        withhold_names(node)
+    elif (
+        entry.get("active")
+        and role in ("generic", "paragraph")
+        and depth > 1
+        and all(map(_is_text, node.walk()))
+    ):
+        withhold_names(node)  # An editor without a role is not marked, except by having the focus.
     return node
+
+
+def _is_text(node: Node) -> bool:
+    return node.role not in CONTROLS
+
+
+def _cut_names_at_fields(siblings: list[Node]) -> None:
+    """A tick box's name goes on with the value of a field in its label, which may not be listed."""
+    for box, text, field in zip(siblings, siblings[1:], siblings[2:], strict=False):
+        is_label = box.role in ("checkbox", "radio", "switch") and text.role == "text"
+        if is_label and field.role in FIELDS and box.name.startswith(f"{text.name} "):
+            box.name = text.name
 
 
 def _page(root: Node) -> Box | None:

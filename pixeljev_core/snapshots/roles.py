@@ -1,13 +1,21 @@
 """The roles that the readers know, and the kind of control that each source's role stands for."""
 
-from pixeljev_core.snapshots.nodes import Node
-
 FIELDS = frozenset({"textbox", "searchbox", "combobox", "spinbutton", "slider"})
 CONTROLS = FIELDS | {
     *("button", "link", "checkbox", "radio", "switch", "tab", "option", "treeitem"),
     *("menuitem", "menuitemcheckbox", "menuitemradio"),
 }
-_NAMED_BY_CONTENT = frozenset({"row", "cell", "gridcell", "columnheader", "rowheader"})
+ARIA = CONTROLS | frozenset(
+    """
+    alert alertdialog application article banner blockquote caption cell code columnheader
+    complementary contentinfo definition deletion dialog directory document emphasis feed figure
+    form generic grid gridcell group heading iframe image img insertion list listbox listitem log
+    main mark marquee math menu menubar meter navigation none note paragraph presentation
+    progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong
+    subscript superscript table tablist tabpanel term text time timer toolbar tooltip tree treegrid
+    """.split()  # noqa: SIM905
+)
+
 _KINDS = {
     "field": "textbox searchbox combobox spinbutton textfield securetextfield searchfield edittext "
     "autocompletetextview input textarea",
@@ -18,12 +26,3 @@ _KINDS = {
     "menu": "menuitem option select spinner",
 }
 KIND_OF_ROLE = {role: kind for kind, roles in _KINDS.items() for role in roles.split()}
-
-
-def without_values(node: Node, values: list[str]) -> None:
-    """Browsers build an element's name from its content, what was typed in its fields included."""
-    if node.role in _NAMED_BY_CONTENT and node.children:
-        node.name = ""
-    if node.role not in FIELDS:
-        for value in values:
-            node.name = node.name.replace(value, "").strip()

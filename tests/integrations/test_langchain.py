@@ -104,3 +104,11 @@ async def test_the_decision_model_sees_images_in_the_state(engine):
     assert response.choices["colour"].choice == "red"
     with pytest.raises(InvalidRequest, match="box"):
         model.invoke({"state": state, "questions": {"where": Box(instructions="the dot")}})
+
+
+def test_files_can_be_kept_to_listed_folders(engine, invoices, tmp_path, monkeypatch):
+    call = {"image": invoices.image, "instruction": "Reports", "elements": invoices.boxes}
+    inside = PixelJevSelectTool(engine=engine, allow_folders=[Path(invoices.image).parent])
+    assert json.loads(inside.invoke(call))["choice"] == "e3"
+    monkeypatch.setenv("PIXELJEV_ALLOW_FOLDERS", str(tmp_path))
+    assert "outside the folders" in PixelJevSelectTool(engine=engine).invoke(call)

@@ -1,3 +1,4 @@
+import base64
 import json
 import os
 import sys
@@ -6,6 +7,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 from pixeljev_integrations import mcp
+from pixeljev_integrations.cli.deciding import DEMO
 
 from pixeljev_core.io.sources import Access
 from pixeljev_core.models import hub
@@ -20,6 +22,7 @@ def connected(engine):
 @pytest.mark.parametrize("mode", [{}, {"mode": "legacy"}], ids=["default", "legacy"])
 async def test_a_real_client_gets_the_right_id_from_a_real_process(mode, invoices, tiny_qwen):
     command = ["-m", "pixeljev_integrations", "mcp", "--model", str(tiny_qwen)]
+    command += ["--allow-folder", str(DEMO)]
     async with Client(
         StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ)), **mode
     ) as client:
@@ -101,3 +104,25 @@ async def test_a_call_held_up_by_a_download_says_so(tiny_engine, stuck, monkeypa
         result = await client.call_tool("decide", QUESTION, progress_callback=note)
     assert result.is_error and "call again" in result.content[0].text
     assert messages[0] == "Downloading some/model: 250 of 1000 MB"
+
+
+async def test_a_file_is_shown_only_from_a_listed_folder(engine, invoices):
+    call = {"instruction": "Reports", "elements": invoices.boxes, "show": True}
+    data = (
+        f"data:image/png;base64,{base64.b64encode((DEMO / 'invoices.png').read_bytes()).decode()}"
+    )
+    async with connected(engine) as client:
+        for path in (invoices.image, f" {(DEMO / 'invoices.png').as_uri()}"):
+            [text] = (await client.call_tool("select_element", call | {"image": path})).content
+            assert "--allow-folder" in text.text and json.loads(text.text)["choice"] == "e3"
+        sent = await client.call_tool("select_element", call | {"image": data})
+    assert sent.content[1].mime_type == "image/jpeg"
+
+
+async def test_a_key_file_is_not_read_as_a_snapshot(engine, tmp_path):
+    (keys := tmp_path / "keys.json").write_text('[{"id": "db", "description": "hunter2"}]')
+    async with connected(engine) as client:
+        result = await client.call_tool(
+            "select_element", {"instruction": "db", "snapshot": str(keys)}
+        )
+    assert result.is_error and "hunter2" not in result.model_dump_json()

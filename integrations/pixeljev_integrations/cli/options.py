@@ -26,7 +26,10 @@ Hosts = Annotated[
 Folders = Annotated[
     list[Path] | None,
     Option(
-        "--allow-folder", exists=True, file_okay=False, help="Read files only under this folder."
+        "--allow-folder",
+        exists=True,
+        file_okay=False,
+        help="Read files only under this folder. Adds to PIXELJEV_ALLOW_FOLDERS.",
     ),
 ]
 RayWorkers = Annotated[

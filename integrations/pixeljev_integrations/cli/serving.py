@@ -37,9 +37,9 @@ def mcp(
     """Run the MCP server on standard input and output."""
     from pixeljev_core import Access, Engine
     from pixeljev_integrations.mcp import serve_stdio
-    from pixeljev_integrations.settings import allowed_hosts
+    from pixeljev_integrations.settings import allowed_folders, allowed_hosts
 
-    access = Access(tuple(allow_folder) if allow_folder else None, allowed_hosts(allow_host))
+    access = Access(allowed_folders(allow_folder), allowed_hosts(allow_host))
     serve_stdio(Engine(model, profile, device, precision), access)
     # The client has gone. An orderly exit would wait for a download, or abort inside torch.
     sys.stderr.flush()
@@ -66,12 +66,12 @@ def serve(
 
     from pixeljev_core import Engine
     from pixeljev_integrations.http import Policy, create_app
-    from pixeljev_integrations.settings import allowed_hosts
+    from pixeljev_integrations.settings import allowed_folders, allowed_hosts
 
     policy = Policy(
         token=os.getenv("PIXELJEV_TOKEN") or None,
         names=tuple(server_name or ()),
-        folders=tuple(folder.resolve() for folder in allow_folder or ()),
+        folders=allowed_folders(allow_folder) or (),
         hosts=allowed_hosts(allow_host),
         queue=queue,
     )

@@ -4,6 +4,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from langchain_core.messages import convert_to_messages
@@ -12,7 +13,7 @@ from langgraph.prebuilt import InjectedState
 from pydantic import Field
 
 from pixeljev_core import Access, Decision, Engine, InvalidRequest, explain
-from pixeljev_integrations.settings import allowed_hosts, engine_from_environment
+from pixeljev_integrations.settings import allowed_folders, allowed_hosts, engine_from_environment
 from pixeljev_integrations.tools import arguments, calls
 
 
@@ -40,6 +41,8 @@ class _Tool(BaseTool):
     engine: Engine = Field(default_factory=shared_engine, exclude=True)
     allow_hosts: tuple[str, ...] = Field(default_factory=allowed_hosts)
     """The only hosts from which an image may be fetched."""
+    allow_folders: tuple[Path, ...] | None = Field(default_factory=allowed_folders)
+    """The only folders in which a file may be named. None allows any."""
 
     response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
     handle_tool_error: bool | str | Callable[[ToolException], Any] | None = True
@@ -53,7 +56,8 @@ class _Tool(BaseTool):
     ) -> tuple[str, Decision]:
         try:
             decision = self._decide(
-                Access(hosts=self.allow_hosts), fields | {"image": _resolve(image, messages)}
+                Access(self.allow_folders, self.allow_hosts),
+                fields | {"image": _resolve(image, messages)},
             )
         except InvalidRequest as error:
             raise ToolException(str(error)) from None
