@@ -11,7 +11,7 @@ from benchmarks.floor import Floor
 from benchmarks.timing import print_row, race
 from pixeljev_core import Engine
 from pixeljev_core.classification.letters import letters_task, question_for
-from pixeljev_core.io.datasets import read_cases
+from pixeljev_core.io.datasets import read_questions
 from pixeljev_core.models.vlm.passes import Plain
 
 MANY = 16
@@ -19,7 +19,7 @@ MANY = 16
 
 def time_letters(engine: Engine, data: Path, rounds: int, is_brief: bool) -> None:
     """`is_brief` leaves out the baselines that take minutes on a large model."""
-    cases = read_cases(data / "scienceqa/test.jsonl", "test")
+    cases = read_questions(data / "scienceqa/test.jsonl", "test")
     requests = [c.asked_by("letters") for c in cases if len(c.request.instruction) < 120]
     language = engine.models.vlm
     hardware = language.hardware

@@ -11,22 +11,22 @@ from pathlib import Path
 import numpy as np
 
 from pixeljev_core import Decision, Engine, Method
-from pixeljev_core.io.datasets import Case, read_cases
+from pixeljev_core.io.datasets import Question, read_questions
 from pixeljev_core.runtime.progress import tracked
 from training.fusion_weights import QUESTIONS, fitting_cases
 
 
-def asked(data: Path) -> Iterator[tuple[str, Case, Method]]:
+def asked(data: Path) -> Iterator[tuple[str, Question, Method]]:
     """Each case with its row in the table and its method."""
     for case, methods in fitting_cases(data):
         yield from ((method, case, method) for method in methods)
-    for case in read_cases(data / "scienceqa/test.jsonl", "test")[QUESTIONS:]:
+    for case in read_questions(data / "scienceqa/test.jsonl", "test")[QUESTIONS:]:
         yield "letters", case, "letters"
     for file in sorted(data.glob("ui-*/*.jsonl")):
-        yield from (("select", case, "auto") for case in read_cases(file, "test"))
+        yield from (("select", case, "auto") for case in read_questions(file, "test"))
 
 
-def decided(engine: Engine, case: Case, method: Method) -> Decision:
+def decided(engine: Engine, case: Question, method: Method) -> Decision:
     return engine.decide_many([case.asked_by(method)])[0]
 
 

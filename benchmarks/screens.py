@@ -1,20 +1,17 @@
-"""`select` against a plain SigLIP batch of the same crops, and what each interface adds to it."""
+"""`select` on new and on known screens, and what each interface adds to it."""
 
 from pathlib import Path
 from typing import Any
 
 import anyio.from_thread
-import torch
 from mcp import Client
 from PIL import ImageOps
 from pixeljev_integrations.langchain import PixelJevSelectTool
 from pixeljev_integrations.mcp import create_server
-from transformers import AutoModel, AutoProcessor
 
-from benchmarks.floor import Floor
 from benchmarks.timing import Job, print_row, race
 from pixeljev_core import Engine
-from pixeljev_core.io.datasets import read_cases
+from pixeljev_core.io.datasets import read_questions
 from pixeljev_core.io.images import load_image
 from pixeljev_core.io.sources import Access
 
@@ -22,24 +19,17 @@ INSTRUCTIONS = {
     "name": ['Click "Drafts"', 'Click "Charts"'],
     "purpose": ["throw this away", "answer the sender", "see my drafts", "get it on paper"],
 }
-BASELINE = "a plain SigLIP batch of the crops"
 
 
 def time_select(engine: Engine, data: Path, rounds: int) -> None:
-    case = next(c for c in read_cases(data / "ui-web/boxes.jsonl", "test") if "read-mail" in c.id)
+    case = next(
+        c for c in read_questions(data / "ui-web/boxes.jsonl", "test") if "read-mail" in c.id
+    )
     shot = load_image(case.request.image).to_pil()
     boxes = [candidate.box for candidate in case.request.candidates[:40] if candidate.box]
     changed = shot.copy()
     for box in boxes[9::10]:
         changed.paste(ImageOps.invert(shot.crop(box)), (round(box[0]), round(box[1])))
-    folder, hardware = engine.models.locate("siglip").folder, engine.models.hardware
-    siglip = AutoModel.from_pretrained(folder, dtype=hardware.dtype).to(hardware.device)
-    processor = AutoProcessor.from_pretrained(folder)
-
-    @torch.inference_mode()
-    def plain(_: int) -> object:
-        crops = processor(images=[shot.crop(box) for box in boxes], return_tensors="pt")
-        return siglip.vision_model(**crops.to(siglip.device, siglip.dtype)).pooler_output.cpu()
 
     def select(kind: str, frame: Any = shot, scroll: int = 0, skip: int = 0) -> Job:
         frame, asked = frame.crop((0, -scroll, *frame.size)), INSTRUCTIONS[kind]
@@ -49,16 +39,15 @@ def time_select(engine: Engine, data: Path, rounds: int) -> None:
         ]
         return lambda number: engine.select(frame, asked[(number + skip) % len(asked)], moved)
 
-    jobs: dict[str, Job] = {BASELINE: plain}
+    jobs: dict[str, Job] = {}
     for kind in INSTRUCTIONS:
         jobs[f"by {kind}, nothing cached"] = select(kind)
         jobs[f"by {kind}, the next frame, scrolled"] = select(kind, scroll=37)
         jobs[f"by {kind}, the next frame, a tenth changed"] = select(kind, changed)
         jobs[f"by {kind}, a new instruction"] = select(kind, changed, skip=1)
     before = {name: lambda _: _forget(engine) for name in jobs if "nothing" in name}
-    timings = race(jobs, rounds, before, Floor(hardware))
-    for name, timing in timings.items():
-        print_row(f"select, {name}", timing, timings[BASELINE].p50)
+    for name, timing in race(jobs, rounds, before).items():
+        print_row(f"select, {name}", timing)
 
 
 def _forget(engine: Engine) -> None:

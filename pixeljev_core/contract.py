@@ -68,6 +68,7 @@ def as_candidates(value: Any) -> Any:
 Id = Annotated[str | int, PlainValidator(_id, json_schema_input_type=str)]
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
 Instruction = Annotated[Text, AfterValidator(_not_blank)]
+FiniteBox = Annotated[Box, BeforeValidator(_four_numbers), AfterValidator(_finite)]
 Scale = Annotated[float, Field(gt=0, le=100)]
 
 
@@ -88,7 +89,7 @@ class Candidate(Frozen):
 
     id: Id
     description: Text | None = None
-    box: Annotated[Box, BeforeValidator(_four_numbers), AfterValidator(_finite)] | None = None
+    box: FiniteBox | None = None
     role: Text | None = None
     context: Text | None = None
 
@@ -137,6 +138,16 @@ class Request(CandidateList):
     def is_selection(self) -> bool:
         """Candidates with boxes or roles are UI elements, except to `letters`."""
         return self.method != "letters" and any(c.box or c.role for c in self.candidates)
+
+
+class SelectRequest(Frozen):
+    """The arguments of `Engine.select`, as a row of a data set gives them."""
+
+    image: Any = Field(default=None, repr=False)
+    instruction: Instruction
+    elements: Any = Field(repr=False)
+    box_format: BoxFormat = "xyxy"
+    scale: Scale | None = None
 
 
 def schema_sha256(

@@ -1,14 +1,16 @@
 """The engine: request -> task -> grounding or classification -> status -> decision."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pixeljev_core.calibration import Scored, weigh
-from pixeljev_core.classification.fusion import Classifier
+from pixeljev_core.classification.classifier import Classifier
 from pixeljev_core.classification.task import ClassificationTask, classification_task
 from pixeljev_core.contract import (
     Candidate,
@@ -25,7 +27,7 @@ from pixeljev_core.grounding.grounder import Grounder
 from pixeljev_core.grounding.selection import as_selection
 from pixeljev_core.grounding.task import GroundingTask
 from pixeljev_core.io.images import ImageSource, load_image
-from pixeljev_core.models.registry import ENCODERS, ModelRegistry
+from pixeljev_core.models.registry import ROLES, ModelRegistry
 from pixeljev_core.models.vlm import prompt
 from pixeljev_core.models.vlm.families import PIXEL_BUDGET
 from pixeljev_core.profile import ADAPTER_FOLDER, Settings, load_profile
@@ -57,7 +59,7 @@ class Engine:
         self.profile = load_profile(Path(profile)) if profile else None
         settings = self.profile.settings if self.profile else Settings(models={})
         adapter = None
-        if self.profile and settings.adapter_reads:
+        if self.profile and settings.adapter:
             adapter = partial(self.profile.file, ADAPTER_FOLDER)
         chosen = settings.models_with(os.fspath(model) if model else None)
         self.models = ModelRegistry(chosen, device, precision, adapter)
@@ -110,12 +112,27 @@ class Engine:
 
     def download(self) -> dict[str, str]:
         """Fetch every model without loading it. Returns each one's name and revision."""
-        found = map(self.models.locate, [*ENCODERS, "language"])
+        found = map(self.models.locate, ROLES)
         return {checkpoint.name: checkpoint.revision for checkpoint in found}
 
     def load(self) -> None:
         """Load the models now, so that no call has to wait for them."""
-        self.models.load_all()
+        for name in self.models.serving:
+            getattr(self.models, name)
+
+    @property
+    def is_loaded(self) -> bool:
+        return all(name in self.models.loaded for name in self.models.serving)
+
+    def fingerprint(self) -> str:
+        """Changes with whatever can change an answer: the code, models, device and profile."""
+        models = self.models
+        parts = [version("pixeljev"), self.profile and self.profile.name]
+        for role in ROLES:
+            hardware = models.hardware_for(role)
+            revision = models.pin(role).revision or models.locate(role).revision
+            parts += [revision, hardware.device.type, hardware.float_name, hardware.precision]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def score(self, tasks: Sequence[Task]) -> list[Scored]:
         """The evidence behind each task's decision, which is what fitting works on."""

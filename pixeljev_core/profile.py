@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from pixeljev_core.calibration import Calibration, Route
 from pixeljev_core.contract import Frozen
@@ -14,10 +15,11 @@ from pixeljev_core.errors import InvalidRequest, PixelJevError
 from pixeljev_core.io.sources import read_json
 from pixeljev_core.models.hub import Pin, locate
 
-FORMAT = 1
+FORMAT = 2
 SETTINGS_FILE = "profile.json"
 PROBE_FILE = "probe.safetensors"
 ADAPTER_FOLDER = "adapter"
+QUESTIONS_FILE = f"{ADAPTER_FOLDER}/questions.safetensors"
 
 
 class Probe(Frozen):
@@ -29,6 +31,23 @@ class Probe(Frozen):
     side: int
 
 
+class Scope(Frozen):
+    """The tasks that an adapter was fitted on."""
+
+    classes: tuple[str, ...] | None = None
+    """The names of class folders, which may be asked about in any words."""
+    questions: tuple[str, ...] = ()
+    """A hash of each distinct instruction with its options."""
+    least_similarity: float | None = None
+    """Where cases have their own questions: how near to one in `QUESTIONS_FILE` another must be."""
+
+
+class Adapter(Frozen):
+    most_options: int
+    scope: Scope | None
+    """None, for every task, comes only from format 1, which did not record them."""
+
+
 class FeatureWeights(Frozen):
     """What each feature counts towards an element's rank, and towards the target being there."""
 
@@ -38,16 +57,15 @@ class FeatureWeights(Frozen):
 
 
 class Settings(Frozen):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     models: dict[str, Pin]
     """By role: "language", "siglip" and so on."""
     prompt_version: Literal[1] = 1
     pixel_budget: Literal[262_144] = 262_144
-    mixes: dict[Route, Calibration] = {}
-    clues: FeatureWeights | None = None
+    calibrations: dict[Route, Calibration] = {}
+    features: FeatureWeights | None = None
     probe: Probe | None = None
-    adapter_reads: int | None = None
-    """With an adapter: the most options that it was trained on."""
+    adapter: Adapter | None = None
     files: dict[str, str] = {}
     """The SHA-256 of each other file, so that a damaged copy is noticed."""
 
@@ -70,11 +88,8 @@ class Settings(Frozen):
 class Profile:
     folder: Path
     settings: Settings
-
-    @property
-    def name(self) -> str:
-        digest = hashlib.sha256(self.settings.model_dump_json().encode()).hexdigest()
-        return f"{self.folder.name}@{digest[:12]}"
+    name: str
+    """The folder's name and a hash of what it stores, for provenance."""
 
     def file(self, name: str) -> Path:
         """The path of a file or folder in the profile, checked against the recorded hashes."""
@@ -89,14 +104,23 @@ def load_profile(folder: Path) -> Profile:
     folder = folder.expanduser().resolve()
     data: Any = read_json(folder / SETTINGS_FILE, "profile")
     found = data.get("format") if isinstance(data, dict) else None
-    if found != FORMAT:
+    if found not in (1, FORMAT):
         raise PixelJevError(
-            f"profile: has format {found!r}, but this PixelJev reads {FORMAT}; upgrade it"
+            f"profile: has format {found!r}, but this PixelJev reads 1 to {FORMAT}; upgrade it"
         )
+    name = f"{folder.name}@{hashlib.sha256(to_json(data)).hexdigest()[:12]}"
     try:
-        return Profile(folder, Settings(**data))
+        return Profile(folder, Settings(**_from_format_1(data) if found == 1 else data), name)
     except (InvalidRequest, ValidationError) as error:
         raise PixelJevError(f"profile: {SETTINGS_FILE} is damaged ({error})") from None
+
+
+def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
+    renamed = {"mixes": "calibrations", "clues": "features"}
+    data = {renamed.get(key, key): value for key, value in data.items()} | {"format": 2}
+    if most_options := data.pop("adapter_reads", None):
+        data["adapter"] = {"most_options": most_options, "scope": None}
+    return data
 
 
 def write_settings(folder: Path, settings: Settings) -> None:

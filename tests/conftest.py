@@ -1,6 +1,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +15,8 @@ from tests.pictures import shapes
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+SCREENS = Path(__file__).with_name("screens")
 
 x86_only = pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="needs an x86 CPU")
 

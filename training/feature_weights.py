@@ -20,7 +20,7 @@ from pixeljev_core.fitting.calibration import Observation, fit_threshold
 from pixeljev_core.grounding.features import FeatureExtractor, Features
 from pixeljev_core.grounding.grounder import DEFAULTS_FILE, as_evidence
 from pixeljev_core.grounding.task import GroundingTask
-from pixeljev_core.io.datasets import read_cases
+from pixeljev_core.io.datasets import read_questions
 from pixeljev_core.models.registry import ModelRegistry
 from pixeljev_core.profile import FeatureWeights
 from pixeljev_core.runtime.progress import tracked
@@ -67,7 +67,7 @@ def examples(data: Path) -> Iterator[Example]:
         return Example(task, extractor.extract(task.screen, instruction), place, is_realistic)
 
     for file in [*sorted(data.glob("ui-web/*.jsonl")), *sorted(data.glob("ui-*/test.jsonl"))]:
-        for case in tracked(read_cases(file, "test"), file.name):
+        for case in tracked(read_questions(file, "test"), file.name):
             image, instruction = case.request.image, case.request.instruction
             candidates = case.request.candidates
             yield example(image, instruction, candidates, case.answer)
@@ -113,7 +113,10 @@ def fit(examples: list[Example]) -> tuple[FeatureWeights, Calibration]:
         prior=prior + np.log(PRESENT_ODDS),
     )
     observations = [
-        Observation({"elements": as_evidence(each.task, each.features, weights)}, each.answer)
+        Observation(
+            {"elements": as_evidence(each.task, each.features, weights)},
+            (each.answer,) if each.answer >= 0 else (),
+        )
         for each in examples
         if each.is_realistic
     ]

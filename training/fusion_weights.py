@@ -14,8 +14,8 @@ from pixeljev_core import Engine, Method
 from pixeljev_core.calibration import Calibration, Route
 from pixeljev_core.classification.fusion import DEFAULTS_FILE
 from pixeljev_core.engine import prepare
-from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, place_of
-from pixeljev_core.io.datasets import Case, read_cases
+from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, places_of
+from pixeljev_core.io.datasets import Question, read_questions
 from pixeljev_core.runtime.progress import tracked
 from training.defaults import save_defaults
 
@@ -28,13 +28,13 @@ STARTS: dict[Method, Calibration] = {
 }
 
 
-def fitting_cases(data: Path) -> Iterator[tuple[Case, list[Method]]]:
+def fitting_cases(data: Path) -> Iterator[tuple[Question, list[Method]]]:
     """Each case that the defaults are fitted on, and the methods to run on it."""
-    for case in read_cases(data / "scienceqa/test.jsonl", "test")[:QUESTIONS]:
+    for case in read_questions(data / "scienceqa/test.jsonl", "test")[:QUESTIONS]:
         yield case, list(STARTS)
     rng = random.Random(0)
     for name in IMAGE_SETS:
-        for case in rng.sample(read_cases(data / name, "test"), IMAGES_A_SET):
+        for case in rng.sample(read_questions(data / name, "test"), IMAGES_A_SET):
             yield case, list(STARTS)
             # Short lists must not be learnt from ScienceQA alone.
             right = [c for c in case.request.candidates if c.id == case.answer]
@@ -49,7 +49,7 @@ def fit(engine: Engine, data: Path) -> dict[Route, Calibration]:
         for method in methods:
             task = prepare(case.asked_by(method))
             [scored] = engine.score([task])
-            observation = Observation(scored.evidence, place_of(case, task))
+            observation = Observation(scored.evidence, places_of({str(case.answer)}, task))
             observed[method, scored.route].append(observation)
     fitted = {}
     for (method, route), observations in observed.items():

@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import logging
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -28,6 +27,7 @@ from pixeljev_core import (
 )
 from pixeljev_integrations.tools import arguments, calls
 from pixeljev_integrations.tools.schemas import flat_schema
+from pixeljev_integrations.warm_up import warm_up
 
 PATIENCE_SECONDS = 40  # Some clients give a call up after 60.
 
@@ -123,19 +123,10 @@ def serve_stdio(engine: Engine, access: Access) -> None:
     async def run() -> None:
         async with stdio_server() as (reader, writer):
             # A moment later, so that importing torch does not hold up the handshake.
-            loader = threading.Timer(0.5, _warm_up, [engine])
-            loader.daemon = True
-            loader.start()
+            warm_up(engine, delay=0.5)
             await server.run(reader, writer, server.create_initialization_options())
 
     anyio.run(run)
-
-
-def _warm_up(engine: Engine) -> None:
-    try:
-        engine.load()
-    except PixelJevError as error:  # The call that needs the model tries again, and reports it.
-        _log.warning("%s", error)
 
 
 def _run(engine: Engine, access: Access, call: types.CallToolRequestParams) -> types.CallToolResult:

@@ -1,9 +1,12 @@
 """Sends each question to the scorers that its calibration gives a weight."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pixeljev_core.calibration import Calibration, Route, Scored
 from pixeljev_core.classification.letters import Letters
@@ -14,6 +17,9 @@ from pixeljev_core.classification.task import ClassificationTask, Scorer
 from pixeljev_core.contract import Frozen
 from pixeljev_core.models.registry import ModelRegistry
 from pixeljev_core.profile import Profile, Settings
+
+if TYPE_CHECKING:
+    from pixeljev_core.models.vlm.model import VisionLanguageModel
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.json")
 
@@ -29,16 +35,17 @@ def defaults() -> Defaults:
     return Defaults.model_validate_json(DEFAULTS_FILE.read_bytes())
 
 
-class Classifier:
+class Fusion:
     def __init__(self, models: ModelRegistry, profile: Profile | None) -> None:
         settings = profile.settings if profile else Settings(models={})
-        self._models, self._fitted = models, settings.mixes
+        self._fitted, adapter = settings.calibrations, settings.adapter
+        self._models, self._is_adapted = models, adapter is not None
         similarity = Similarity(models)
         # The keys are those of `provenance.weights`, which profiles store too.
         self._scorers: dict[str, Scorer] = {
-            "letters": Letters(models),
+            "letters": Letters(self._vlm),
             "match": similarity,
-            "judge": Reranker(models, similarity, settings.adapter_reads),
+            "judge": Reranker(self._vlm, similarity, adapter.most_options if adapter else 0),
         }
         self._probe = None
         if profile and settings.probe:
@@ -55,6 +62,9 @@ class Classifier:
                     results[index].evidence[name] = evidence
         return results
 
+    def _vlm(self) -> VisionLanguageModel:
+        return self._models.adapted_vlm if self._is_adapted else self._models.vlm
+
     def _routed(self, task: ClassificationTask) -> ClassificationTask:
         if self._probe and self._probe.applies_to(task):
             return replace(task, route="probe")
@@ -63,4 +73,4 @@ class Classifier:
     def _calibration(self, task: ClassificationTask) -> Calibration:
         if known := self._fitted.get(task.route) or defaults().encoders.get(task.route):
             return known
-        return defaults().families[self._models.vlm.family.name][task.route]
+        return defaults().families[self._vlm().family.name][task.route]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,6 @@ from pixeljev_core.classification.task import ClassificationTask, classification
 from pixeljev_core.contract import Candidate, Request
 from pixeljev_core.io.images import load_image
 from pixeljev_core.models.language_id import foreign_language
-from pixeljev_core.models.registry import ModelRegistry
 from pixeljev_core.models.vlm.question import Question
 
 if TYPE_CHECKING:
@@ -30,11 +29,11 @@ _ORDER = re.compile(
 
 
 class Letters:
-    def __init__(self, models: ModelRegistry) -> None:
-        self._models = models
+    def __init__(self, vlm: Callable[[], VisionLanguageModel]) -> None:
+        self._vlm = vlm
 
     def score(self, tasks: Sequence[ClassificationTask]) -> list[Evidence]:
-        model = self._models.vlm
+        model = self._vlm()
         answers = model.read([question_for(task) for task in tasks])
         return [
             as_evidence(model, task, answer.astype(float), float(np.exp(answer).sum()))
@@ -62,7 +61,7 @@ def as_evidence(
         doubt = "the best option seems to give orders, which the model may have followed"
     elif not model.family.multilingual and foreign_language(task.instruction):
         doubt = f"{model.source.name} reads only English"
-    return Evidence(scores, {model.source.name: model.source.revision}, doubt=doubt, mass=mass)
+    return Evidence(scores, model.revisions, doubt=doubt, mass=mass)
 
 
 def _option(candidate: Candidate) -> str:

@@ -1,26 +1,31 @@
 """The language model on as many options as it reads well, asked in both orders."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pixeljev_core.calibration import Evidence
 from pixeljev_core.classification.letters import as_evidence
 from pixeljev_core.classification.task import ClassificationTask, Scorer
-from pixeljev_core.models.registry import ModelRegistry
 from pixeljev_core.models.vlm.question import Question
+
+if TYPE_CHECKING:
+    from pixeljev_core.models.vlm.model import VisionLanguageModel
 
 
 class Reranker:
     def __init__(
-        self, models: ModelRegistry, shortlister: Scorer, reads: int | None = None
+        self, vlm: Callable[[], VisionLanguageModel], shortlister: Scorer, reads: int
     ) -> None:
-        self._models, self._shortlister, self._reads = models, shortlister, reads
+        self._vlm, self._shortlister, self._reads = vlm, shortlister, reads
 
     def score(self, tasks: Sequence[ClassificationTask]) -> list[Evidence]:
-        model = self._models.vlm
-        reads = max(model.family.reads, self._reads or 0)
+        model = self._vlm()
+        reads = max(model.family.reads, self._reads)
         shortlists = [self._shortlist(task, reads) for task in tasks]
         answers = model.read(
             [

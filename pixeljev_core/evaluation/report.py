@@ -1,56 +1,85 @@
 """An evaluation as one HTML file that needs nothing else."""
 
-import base64
 import io
 from collections import Counter
 from collections.abc import Sequence
 from html import escape
 
-from matplotlib.figure import Figure
-from PIL import ImageDraw
-
-from pixeljev_core.engine import prepare
 from pixeljev_core.evaluation.metrics import reliability, risk_coverage
+from pixeljev_core.evaluation.misses import Gallery, data_url, is_miss, name_of
 from pixeljev_core.evaluation.records import Record
 from pixeljev_core.evaluation.run import Evaluation
-from pixeljev_core.evaluation.tables import comparison_rows, summary_rows
-from pixeljev_core.io.datasets import Case
+from pixeljev_core.evaluation.tables import detail_tables, summary_rows
+from pixeljev_core.io.datasets import Case, Question
 
+_MOST_QUESTIONS = 12
+_WORST_FIRST = ("confident", "absent", "unsure", "refused")
 _STYLE = """
-body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; font: 15px/1.5 system-ui, sans-serif }
-td { padding: .2rem 2rem .2rem 0; border-bottom: 1px solid #ddd }
+body { max-width: 76rem; margin: 2rem auto; padding: 0 1rem; font: 15px/1.5 system-ui, sans-serif }
+table { border-collapse: collapse }
+td { padding: .2rem 1.5rem .2rem 0; border-bottom: 1px solid #ddd }
 .headed tr:first-child { font-weight: 600 }
-.mistakes { display: grid; grid-template-columns: repeat(auto-fill, minmax(14rem, 1fr)); gap: 1rem }
-figure { margin: 0; overflow-wrap: anywhere; font-size: 13px }
-figure img { width: 100%; height: 10rem; object-fit: contain; background: #f3f4f6 }
 img { max-width: 100% }
+.misses { display: grid; grid-template-columns: repeat(auto-fill, minmax(22rem, 1fr)); gap: 1.5rem }
+figure { margin: 0; overflow-wrap: anywhere; font-size: 13px; cursor: zoom-in }
+figure svg { width: 100%; height: 15rem; background: #f3f4f6 }
+figure:focus { grid-column: 1 / -1; cursor: auto; outline: none }
+figure:focus svg { height: 80vh }
+rect, .point { fill: none; vector-effect: non-scaling-stroke }
+.target { stroke: #00b34a; stroke-width: 4 }
+.chosen { stroke: #f01818; stroke-width: 2; stroke-dasharray: 5 2 }
+.point { stroke: #f01818; stroke-width: 6; stroke-linecap: round }
+.confident { color: #c5221f; font-weight: 600 }
+small, .unsure, .absent, .refused { color: #5f6368 }
 """
+_INTERVALS = (
+    "Brackets hold 95% intervals, which allow for cases that share an image. Shares are of the "
+    "cases with an answer, and a refusal counts as wrong. “Right when confident” also counts the "
+    "cases where nothing is right."
+)
+_LEGEND = (
+    "Worst first. The target is in solid green, the choice in dashed red, and the dot is its "
+    "point. Filled fields are painted over, and ••• stands for words that may be text to type. "
+    "Click a picture to enlarge it."
+)
 
 
 def html_report(evaluation: Evaluation, cases: Sequence[Case]) -> str:
     title = escape(
         f"{evaluation.data}, by {evaluation.method}, with {evaluation.profile or 'no profile'}"
     )
-    mistakes = sorted(
-        (
-            (case, record)
-            for case, record in zip(cases, evaluation.records, strict=True)
-            if not record.is_right and (record.answer is not None or record.status == "confident")
-        ),
-        key=lambda pair: (pair[1].status != "confident", -pair[1].top_probability),
-    )
-    confusions = Counter((_name(c, r.answer), _name(c, r.choice)) for c, r in mistakes)
-    parts = [f"<h1>{title}</h1>", _table(summary_rows(evaluation.summary), "")]
-    if evaluation.comparisons:
-        parts += ["<h2>Comparisons</h2>", _table(comparison_rows(evaluation.comparisons))]
-    parts += ["<h2>Can the probabilities be trusted?</h2>", _curves(evaluation.records)]
-    if mistakes:
-        rows = [[*pair, str(count)] for pair, count in confusions.most_common(12)]
+    parts = [
+        f'<!doctype html><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>',
+        f"<h1>{title}</h1>",
+        _table(summary_rows(evaluation.summary), ""),
+        f"<p>{_INTERVALS}</p>",
+    ]
+    for heading, rows in detail_tables(evaluation).items():
+        parts += [f"<h2>{heading}</h2>", _table(rows)]
+    if decided := [record for record in evaluation.records if record.status != "refused"]:
+        parts += ["<h2>Can the probabilities be trusted?</h2>", _curves(decided)]
+    pairs = zip(cases, evaluation.records, strict=True)
+    return "\n".join(parts + _misses([pair for pair in pairs if is_miss(pair[1])]))
+
+
+def _misses(misses: list[tuple[Case, Record]]) -> list[str]:
+    """Every missed selection. Of missed questions, the confusions and the worst few."""
+    misses.sort(key=lambda pair: (_WORST_FIRST.index(pair[1].status), -pair[1].top_probability))
+    questions = [(case, record) for case, record in misses if isinstance(case, Question)]
+    selections = [(case, record) for case, record in misses if not isinstance(case, Question)]
+    gallery, parts = Gallery(), []
+
+    def figures(pairs: Sequence[tuple[Case, Record]]) -> str:
+        return f'<div class="misses">{"".join(gallery.figure(*pair) for pair in pairs)}</div>'
+
+    if questions:
+        confusions = Counter((name_of(c, r.answer), name_of(c, r.choice)) for c, r in questions)
+        rows = [[*pair, str(count)] for pair, count in confusions.most_common(_MOST_QUESTIONS)]
         parts += ["<h2>Commonest confusions</h2>", _table([["Answer", "Chosen", "Cases"], *rows])]
-        figures = "".join(_mistake(*pair) for pair in mistakes[:12])
-        parts += ["<h2>Worst mistakes</h2>", f'<div class="mistakes">{figures}</div>']
-    head = f'<!doctype html><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
-    return "\n".join([head, *parts])
+        parts += ["<h2>Worst mistakes</h2>", figures(questions[:_MOST_QUESTIONS])]
+    if selections:
+        parts += [f"<h2>Misses ({len(selections)})</h2><p>{_LEGEND}</p>", figures(selections)]
+    return [*parts, gallery.definitions()]
 
 
 def _table(rows: list[list[str]], kind: str = "headed") -> str:
@@ -59,6 +88,8 @@ def _table(rows: list[list[str]], kind: str = "headed") -> str:
 
 
 def _curves(records: Sequence[Record]) -> str:
+    from matplotlib.figure import Figure  # which takes a second, and only a report needs
+
     figure = Figure((10, 3.8), layout="constrained")
     left, right = figure.subplots(1, 2)
     left.plot([0, 1], [0, 1], ":", color="grey")
@@ -76,35 +107,4 @@ def _curves(records: Sequence[Record]) -> str:
     )
     right.set_ylim(bottom=0)
     figure.savefig(png := io.BytesIO(), format="png")
-    return _image(png, "png", "Reliability and risk curves")
-
-
-def _mistake(case: Case, record: Record) -> str:
-    task, picture = prepare(case.request), ""
-    if task.picture:
-        image = task.picture.to_pil()
-        boxes = case.request.pixel_boxes(task.picture.size)
-        for candidate, box in zip(case.request.candidates, boxes, strict=True):
-            colour = {record.answer: "green", record.choice: "red"}.get(str(candidate.id))
-            if box and colour:
-                ImageDraw.Draw(image).rectangle(box, outline=colour, width=image.width // 200 + 1)
-        image.thumbnail((640, 640))
-        image.save(jpeg := io.BytesIO(), "JPEG", quality=85)
-        picture = _image(jpeg, "jpeg", record.id)
-    lines = (
-        f"{record.id}: {task.instruction[-160:]}",
-        f"Chose {_name(case, record.choice)} at {record.top_probability:.0%} ({record.status})",
-        f"Answer: {_name(case, record.answer)}",
-    )
-    return f"<figure>{picture}<figcaption>{'<br>'.join(map(escape, lines))}</figcaption></figure>"
-
-
-def _name(case: Case, id: str | None) -> str:
-    return next(
-        (c.text[:60] or str(id) for c in case.request.candidates if str(c.id) == id), "nothing"
-    )
-
-
-def _image(data: io.BytesIO, kind: str, alt: str) -> str:
-    encoded = base64.b64encode(data.getvalue()).decode()
-    return f'<img alt="{escape(alt)}" src="data:image/{kind};base64,{encoded}">'
+    return f'<img alt="Reliability and risk curves" src="{data_url(png, "png")}">'

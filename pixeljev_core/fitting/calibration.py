@@ -1,6 +1,6 @@
 """Fits the weights, the temperature and the threshold to labelled evidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,6 @@ from scipy.stats import beta
 
 from pixeljev_core.calibration import Calibration, Evidence, Scores, combine, softmax
 from pixeljev_core.engine import Task
-from pixeljev_core.io.datasets import Case
 
 NEVER = 1.01
 _CERTAINTY = 0.9
@@ -21,14 +20,12 @@ _PULL = 0.2  # towards the starting weights, or a handful of right answers would
 @dataclass(frozen=True)
 class Observation:
     evidence: Mapping[str, Evidence]
-    answer: int
-    """The right candidate's place in the task, or -1 if none is right."""
+    answers: tuple[int, ...]
+    """The places in the task of the candidates that are right, if any is."""
 
 
-def place_of(case: Case, task: Task) -> int:
-    return next(
-        (i for i, candidate in enumerate(task.candidates) if candidate.id == case.answer), -1
-    )
+def places_of(right: Collection[str], task: Task) -> tuple[int, ...]:
+    return tuple(i for i, candidate in enumerate(task.candidates) if str(candidate.id) in right)
 
 
 def fit_weights(observations: Sequence[Observation], start: Calibration) -> Calibration:
@@ -42,10 +39,12 @@ def fit_weights(observations: Sequence[Observation], start: Calibration) -> Cali
 
     def loss(logs: Scores) -> float:
         calibration = scaled(logs)
-        rows = [(combine(each.evidence, calibration), each.answer) for each in observations]
-        surprise = sum(
-            logsumexp(row) - row[answer] for row, answer in rows if row[answer] > -np.inf
-        )
+        surprise = 0.0
+        for each in observations:
+            logits = combine(each.evidence, calibration)
+            right = logsumexp(logits[list(each.answers) or [-1]])  # The last is that of nothing.
+            if right > -np.inf:
+                surprise += logsumexp(logits) - right
         return float(surprise + _PULL * (logs**2).sum())
 
     count = len(start.weights)
@@ -89,5 +88,5 @@ def outcomes(
     for each in observations:
         shares = softmax(combine(each.evidence, calibration))[:-1]
         tops.append(0 if any(part.doubt for part in each.evidence.values()) else shares.max())
-        wrong.append(shares.argmax() != each.answer)
+        wrong.append(int(shares.argmax()) not in each.answers)
     return np.array(tops, float), np.array(wrong, bool)

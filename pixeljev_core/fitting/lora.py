@@ -17,10 +17,11 @@ from torch import Tensor
 
 from pixeljev_core.classification.letters import letters_task, question_for
 from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.fitting.draft import STATE_FILE
 from pixeljev_core.fitting.lda_init import groups_in, lda_init
 from pixeljev_core.fitting.sampling import CASES_A_STEP, Example, epoch_of
 from pixeljev_core.fitting.splits import Splits
-from pixeljev_core.io.datasets import Case
+from pixeljev_core.io.datasets import Question
 from pixeljev_core.models.vlm.backbone import Backbone, Head
 from pixeljev_core.models.vlm.families import GENERIC
 from pixeljev_core.profile import ADAPTER_FOLDER
@@ -31,7 +32,6 @@ PROJECTIONS = (
     *("in_proj_qkv", "in_proj_z", "in_proj_b", "in_proj_a", "out_proj"),
 )
 EPOCHS, LEARNING_RATE = 3, 1e-4
-STATE_FILE = "training.safetensors"
 _DROPOUT = 0.05
 _SAVE_SECONDS = 60
 _TOKENS_A_PASS = 1024
@@ -66,7 +66,7 @@ class _Dropout(torch.nn.Module):
         return inputs * is_kept.to(inputs.dtype).mul_(256 / (256 - dropped))
 
 
-def fit_lora(language: Backbone, splits: Splits, folder: Path, seed: int) -> None:
+def fit_lora(language: Backbone, splits: Splits[Question], folder: Path, seed: int) -> None:
     """Train and save an adapter. A run that was stopped goes on from its state in `folder`."""
     if language.family is GENERIC:
         raise InvalidRequest("model: LoRA needs a Qwen3.5 or SmolVLM backbone; fit a probe instead")
@@ -116,7 +116,7 @@ def _start_on_discriminants(language: Backbone, adapted: Any, examples: list[Exa
             _rating(language, examples)
 
 
-def _examples(language: Backbone, cases: list[Case], heads: dict[str, Head]) -> list[Example]:
+def _examples(language: Backbone, cases: list[Question], heads: dict[str, Head]) -> list[Example]:
     """The vision tower is frozen, so each image is encoded once, into `heads`."""
     examples = []
     for case in tracked([case for case in cases if case.answer is not None], "Encoding images"):

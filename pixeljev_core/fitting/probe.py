@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from pixeljev_core.calibration import Scores
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.fitting.splits import Splits
-from pixeljev_core.io.datasets import Case
+from pixeljev_core.io.datasets import Case, Question
 from pixeljev_core.io.images import Picture, load_image
 from pixeljev_core.models.registry import ModelRegistry
 from pixeljev_core.profile import PROBE_FILE, Probe
@@ -23,9 +23,12 @@ _LOSS_BY_CHANCE = 0.03
 
 
 def has_fixed_labels(cases: Sequence[Case]) -> bool:
+    if not isinstance(cases[0], Question):
+        return False
     first = cases[0].request
-    return not any(c.box for c in first.candidates) and all(
-        case.request.image is not None
+    return all(
+        isinstance(case, Question)
+        and case.request.image is not None
         and case.answer is not None
         and case.request.instruction == first.instruction
         and (
@@ -36,7 +39,9 @@ def has_fixed_labels(cases: Sequence[Case]) -> bool:
     )
 
 
-def fit_probe(models: ModelRegistry, splits: Splits, folder: Path, ids_suffice: bool) -> Probe:
+def fit_probe(
+    models: ModelRegistry, splits: Splits[Question], folder: Path, ids_suffice: bool
+) -> Probe:
     request = splits.fit[0].request
     texts = dict(sorted((str(c.id), c.text) for c in request.candidates))
     if unseen := sorted(texts.keys() - {str(case.answer) for case in splits.fit}):
@@ -48,7 +53,7 @@ def fit_probe(models: ModelRegistry, splits: Splits, folder: Path, ids_suffice: 
     )
     side = _SIDE_FOR_THUMBNAILS if is_small else _SIDE
 
-    def embed(cases: list[Case], step: int = 1) -> tuple[Scores, list[str]]:
+    def embed(cases: list[Question], step: int = 1) -> tuple[Scores, list[str]]:
         rows = []
         for chunk in in_chunks(cases, "Encoding images"):
             pictures = [Picture(load_image(c.request.image).pixels[:, ::step]) for c in chunk]

@@ -1,30 +1,30 @@
 """The steps of a fit: split, measure, adapt, calibrate, measure again, and save."""
 
 import os
-import shutil
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
 from pixeljev_core.calibration import Calibration, Route
+from pixeljev_core.classification.scope import fit_scope
 from pixeljev_core.contract import Method, Precision
-from pixeljev_core.engine import Engine, prepare
+from pixeljev_core.engine import Engine, Task, prepare
 from pixeljev_core.errors import InvalidRequest
+from pixeljev_core.evaluation.answers import right_ids, screen_of
+from pixeljev_core.evaluation.duplicates import groups_of
 from pixeljev_core.evaluation.metrics import Summary, summarise
 from pixeljev_core.evaluation.records import record_cases
-from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, place_of
+from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, places_of
+from pixeljev_core.fitting.draft import drafting
 from pixeljev_core.fitting.probe import fit_probe, has_fixed_labels
 from pixeljev_core.fitting.splits import PAPER_SHARES, Splits, split
 from pixeljev_core.grounding.grounder import defaults
-from pixeljev_core.io.datasets import Case, read_cases
-from pixeljev_core.profile import (
-    ADAPTER_FOLDER,
-    PROBE_FILE,
-    SETTINGS_FILE,
-    Settings,
-    write_settings,
-)
+from pixeljev_core.grounding.task import GroundingTask
+from pixeljev_core.io.datasets import Case, ScreenCase, as_question, read_cases
+from pixeljev_core.profile import Adapter, Scope, Settings, write_settings
 from pixeljev_core.runtime.progress import in_chunks
 
 Adaptation = Literal["auto", "probe", "lora", "none"]
@@ -65,44 +65,33 @@ def fit(
     `error_rate` is how often a confident result may be wrong.
     """
     data, out = Path(data).expanduser(), Path(out).expanduser().resolve()
-    _check_destination(out, overwrite)
     if not 0 < error_rate < 0.5:
         raise InvalidRequest("error_rate: must be between 0 and 0.5, such as 0.05")
     cases = read_cases(data, "train", instruction)
     is_fixed = has_fixed_labels(cases)
     adaptation = _chosen(adaptation, is_fixed and method != "letters")
-    splits = split(cases, (0, 1, 2) if adaptation == "none" else PAPER_SHARES, seed, is_fixed)
-
     compared = _CHANGED_BY.get(adaptation, method)
-    held_out = splits.development[:_MOST_COMPARED]
-    engine = Engine(model, None, device, precision)
-    before = summarise(record_cases(engine, held_out, compared))
+    engine_with = partial(Engine, model, device=device, precision=precision)
 
-    draft = out.with_name(f".{out.name}.unfinished")
-    draft.mkdir(parents=True, exist_ok=True)
-    settings = _adapt(engine, adaptation, splits, draft, data.is_dir(), seed)
-    write_settings(draft, settings)
-    engine = Engine(model, draft, device, precision)
-    methods: set[Method] = {method, "letters"} if adaptation == "lora" else {method}
-    mixes, notes = _calibrate(engine, splits.calibration, sorted(methods), error_rate)
-    clues = None
-    if "elements" in mixes:  # The clues rest on these encoders, even if no case needed them.
-        clues = defaults().features
-        for role in ("english", "multilingual"):
-            engine.models.locate(role)
-    pins = settings.models | engine.models.pins()
-    write_settings(
-        draft, settings.model_copy(update={"mixes": mixes, "models": pins, "clues": clues})
-    )
-    engine = Engine(model, draft, device, precision)
-    after = summarise(record_cases(engine, held_out, compared))
+    with drafting(out, overwrite) as draft:
+        splits = split(cases, (0, 1, 2) if adaptation == "none" else PAPER_SHARES, seed, is_fixed)
+        held_out = splits.development[:_MOST_COMPARED]
+        groups, engine = groups_of(held_out), engine_with(None)
+        before = summarise(record_cases(engine, held_out, compared, groups))
+
+        settings = _adapt(engine, adaptation, splits, draft, data.is_dir(), instruction, seed)
+        write_settings(draft, settings)
+        methods: set[Method] = {method, "letters"} if adaptation == "lora" else {method}
+        settings, notes = _calibrated(
+            engine_with(draft), settings, splits.calibration, sorted(methods), error_rate
+        )
+        write_settings(draft, settings)
+        after = summarise(record_cases(engine_with(draft), held_out, compared, groups))
+
     if (after.accuracy or 0) < (before.accuracy or 0):
         notes.append(
             "The profile did worse than the defaults on the held-out cases. Check it with `eval`."
         )
-    if adaptation == "lora":
-        notes.append("An adapter changes every answer, so keep this profile to tasks like these.")
-    _publish(draft, out, overwrite)
     sizes = {name: len(part) for name, part in vars(splits).items()}
     return Fitted(out, adaptation, sizes, compared, before, after, notes)
 
@@ -121,71 +110,77 @@ def _chosen(adaptation: Adaptation, suits_probe: bool) -> Adaptation:
 def _adapt(
     engine: Engine,
     adaptation: Adaptation,
-    splits: Splits,
+    splits: Splits[Case],
     draft: Path,
-    ids_suffice: bool,
+    is_class_folders: bool,
+    instruction: str | None,
     seed: int,
 ) -> Settings:
     models = engine.models
-    (draft / PROBE_FILE).unlink(missing_ok=True)
-    shutil.rmtree(draft / ADAPTER_FOLDER, ignore_errors=True)
     models.unload()  # Serving forms cannot be trained, and would only hold memory.
+    if adaptation == "none":
+        return Settings(models={})
+    questions = splits.as_questions()
     if adaptation == "probe":
-        probe = fit_probe(models, splits, draft, ids_suffice)
+        probe = fit_probe(models, questions, draft, ids_suffice=is_class_folders)
         return Settings(models=models.pins(), probe=probe)
-    if adaptation == "lora":
-        from pixeljev_core.fitting.lora import fit_lora
-        from pixeljev_core.models.vlm.backbone import Backbone
 
-        backbone = Backbone(
-            models.locate("language"), models.hardware_for("language"), training=True
-        )
-        fit_lora(backbone, splits, draft, seed)
-        most = max(len(case.request.candidates) for case in splits.fit)
-        return Settings(models=models.pins(), adapter_reads=most)
-    return Settings(models={})
+    from pixeljev_core.fitting.lora import fit_lora
+    from pixeljev_core.models.vlm.backbone import Backbone
+
+    backbone = Backbone(models.locate("language"), models.hardware_for("language"), training=True)
+    fit_lora(backbone, questions, draft, seed)
+    requests = [case.request for part in vars(questions).values() for case in part]
+    if is_class_folders and not instruction:
+        scope = Scope(classes=tuple(str(candidate.id) for candidate in requests[0].candidates))
+    else:
+        scope = fit_scope(models, requests, draft)
+    most_options = max(len(case.request.candidates) for case in questions.fit)
+    return Settings(models=models.pins(), adapter=Adapter(most_options=most_options, scope=scope))
 
 
-def _calibrate(
-    engine: Engine, cases: list[Case], methods: list[Method], error_rate: float
-) -> tuple[dict[Route, Calibration], list[str]]:
+def _calibrated(
+    engine: Engine, settings: Settings, cases: list[Case], methods: list[Method], error_rate: float
+) -> tuple[Settings, list[str]]:
     starts: dict[Route, Calibration] = {}
-    observed = defaultdict(list)
+    observed, refusals = defaultdict(list), []
     for chunk in in_chunks(cases, "Calibrating", 8):
-        asked = [(case, prepare(case.asked_by(m))) for case in chunk for m in methods]
-        results = engine.score([task for _, task in asked])
-        for (case, task), scored in zip(asked, results, strict=True):
+        asked = []
+        for case, method in product(chunk, methods):
+            try:
+                asked.append(_task_and_answers(case, method))
+            except InvalidRequest as error:
+                refusals.append(f"{case.id}: {error}")
+        results = engine.score([task for task, _ in asked]) if asked else []
+        for (task, right), scored in zip(asked, results, strict=True):
             starts[scored.route] = scored.calibration
-            observed[scored.route].append(Observation(scored.evidence, place_of(case, task)))
-    fitted, notes = {}, []
+            observed[scored.route].append(Observation(scored.evidence, places_of(right, task)))
+    if not observed:
+        raise InvalidRequest(f"data: every calibration case was refused, as was {refusals[0]}")
+
+    calibrations, notes = {}, []
+    if refusals:
+        notes.append(f"{len(refusals)} calibration cases were refused, as was {refusals[0]}")
     for route, seen in observed.items():
-        fitted[route], note = fit_threshold(seen, fit_weights(seen, starts[route]), error_rate)
-        notes += [note] if note else []
-    return fitted, notes
-
-
-def _check_destination(out: Path, overwrite: bool) -> None:
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
-        return
-    ours = {SETTINGS_FILE, PROBE_FILE, ADAPTER_FOLDER, ".DS_Store"}
-    if not (out / SETTINGS_FILE).is_file() or {path.name for path in out.iterdir()} - ours:
-        raise InvalidRequest(
-            f"out: {out} holds something other than a profile; choose a new folder"
+        calibrations[route], note = fit_threshold(
+            seen, fit_weights(seen, starts[route]), error_rate
         )
-    if not overwrite:
-        raise InvalidRequest(
-            f"out: {out} holds a profile; choose a new folder, or give --overwrite"
-        )
+        if note:
+            notes.append(note)
+    features = None
+    if "elements" in calibrations:  # The weights rest on these encoders, even if none ran.
+        features = defaults().features
+        for role in ("english", "multilingual"):
+            engine.models.locate(role)
+    pins = settings.models | engine.models.pins()
+    fitted = {"calibrations": calibrations, "features": features, "models": pins}
+    return settings.model_copy(update=fitted), notes
 
 
-def _publish(draft: Path, out: Path, overwrite: bool) -> None:
-    """Only renames touch `out`, so it is never half written."""
-    _check_destination(out, overwrite)
-    for leftover in draft.glob("training.*"):
-        leftover.unlink()
-    old = out.with_name(f".{out.name}.replaced")
-    if out.exists():
-        shutil.rmtree(old, ignore_errors=True)
-        out.rename(old)
-    draft.rename(out)
-    shutil.rmtree(old, ignore_errors=True)
+def _task_and_answers(case: Case, method: Method) -> tuple[Task, set[str]]:
+    if isinstance(case, ScreenCase) and method != "letters":
+        screen = screen_of(case.request)
+        task = GroundingTask(screen=screen, instruction=case.request.instruction)
+        return task, right_ids(case, screen)
+    right = set() if case.answer is None else {str(case.answer)}
+    return prepare(as_question(case).asked_by(method)), right

@@ -4,24 +4,30 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.evaluation.duplicates import groups_of
-from pixeljev_core.io.datasets import Case
+from pixeljev_core.io.datasets import Case, Question, as_question
 
 PAPER_SHARES = (64, 12, 12)
 
+SomeCase = TypeVar("SomeCase", bound=Case)
+
 
 @dataclass(frozen=True)
-class Splits:
-    fit: list[Case]
-    development: list[Case]
-    calibration: list[Case]
+class Splits(Generic[SomeCase]):
+    fit: list[SomeCase]
+    development: list[SomeCase]
+    calibration: list[SomeCase]
+
+    def as_questions(self) -> "Splits[Question]":
+        return Splits(*(list(map(as_question, part)) for part in vars(self).values()))
 
 
 def split(
     cases: Sequence[Case], shares: tuple[int, int, int], seed: int, by_answer: bool
-) -> Splits:
+) -> Splits[Case]:
     """Deal whole groups to the split that is furthest below its share of their class."""
     groups = defaultdict(list)
     for case, group in zip(cases, groups_of(cases), strict=True):

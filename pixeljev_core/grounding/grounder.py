@@ -30,8 +30,8 @@ def defaults() -> Defaults:
 class Grounder:
     def __init__(self, models: ModelRegistry, settings: Settings) -> None:
         self.extractor = FeatureExtractor(models)
-        self._weights = settings.clues or defaults().features
-        self._calibration = settings.mixes.get("elements", defaults().calibration)
+        self._weights = settings.features or defaults().features
+        self._calibration = settings.calibrations.get("elements", defaults().calibration)
 
     def score(self, task: GroundingTask) -> Scored:
         features = self.extractor.extract(task.screen, task.instruction)

@@ -35,6 +35,11 @@ class Access:
 ANYWHERE = Access(is_trusted=True)
 
 
+def is_inline(snapshot: str) -> bool:
+    """Whether this is a snapshot's text, and not its path."""
+    return "\n" in snapshot.strip() or bool(re.match(r"\s*(- |[\[{<*]|uid=|$)", snapshot))
+
+
 def is_file(source: str | Path) -> bool:
     return _scheme(source) in (None, "file")
 

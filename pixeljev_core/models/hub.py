@@ -1,6 +1,8 @@
 """Finds a model's files: in a folder, in the hub's cache, or by downloading them."""
 
 import hashlib
+import threading
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from pixeljev_core.errors import PixelJevError
 
 # Bytes received and expected, for each download under way.
 downloads: dict[str, tuple[int, int]] = {}
+_fetching: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
 _FILES: dict[str, Any] = {
     "allow_patterns": ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors"],
@@ -55,7 +58,8 @@ def locate(pin: Pin) -> Checkpoint:
         if not any(folder.glob("*.safetensors")):
             raise FileNotFoundError
     except (OSError, ValueError):
-        folder = _download(name, revision)
+        with _fetching[name]:
+            folder = _download(name, revision)
     return Checkpoint(name, folder.name, folder)
 
 

@@ -6,13 +6,15 @@ import gc
 import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from pixeljev_core.contract import Precision
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.models.hub import Checkpoint, Pin, locate
+from pixeljev_core.runtime.forking import at_work
+from pixeljev_core.runtime.scheduler import outside_turn
 
 if TYPE_CHECKING:
     from pixeljev_core.models.dinov2 import Dinov2
@@ -23,33 +25,57 @@ if TYPE_CHECKING:
     from pixeljev_core.models.vlm.model import VisionLanguageModel
     from pixeljev_core.runtime.device import Hardware
 
-GPU_LANGUAGE_MODEL = Pin("Qwen/Qwen3.5-2B")
-CPU_LANGUAGE_MODEL = Pin("HuggingFaceTB/SmolVLM-500M-Instruct")
+GPU_VLM = "Qwen/Qwen3.5-2B"
+CPU_VLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
 ENCODERS = {
-    "english": Pin("sentence-transformers/all-MiniLM-L12-v2"),
-    "multilingual": Pin("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
-    "siglip": Pin("google/siglip-base-patch16-224"),
-    "dinov2": Pin("facebook/dinov2-small"),
+    "english": "sentence-transformers/all-MiniLM-L12-v2",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "siglip": "google/siglip-base-patch16-224",
+    "dinov2": "facebook/dinov2-small",
 }
-_BEAR_INT8 = {CPU_LANGUAGE_MODEL.name, ENCODERS["siglip"].name}
+# The thresholds and the icon model's heads hold only for the weights that they were fitted on.
+REVISIONS = {
+    GPU_VLM: "15852e8c16360a2fea060d615a32b45270f8a8fc",
+    CPU_VLM: "753c1752602b5e739af7a7fa6947a635051897a3",
+    ENCODERS["english"]: "a50ef00143b4d5391434df20ae11632588ac25be",
+    ENCODERS["multilingual"]: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    ENCODERS["siglip"]: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    ENCODERS["dinov2"]: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+}
+ROLES = (*ENCODERS, "language")
+
+_BEAR_INT8 = {CPU_VLM, ENCODERS["siglip"]}
+_COARSEST_FIRST = ("int8", "bfloat16", "float32")
 
 Model = TypeVar("Model")
+Build = Callable[["ModelRegistry"], Model]
 
 # transformers changes process-wide state while it builds a model.
-_loading = threading.RLock()
+_building = threading.Lock()
 
 
-def _once(load: Callable[[ModelRegistry], Model]) -> Callable[[ModelRegistry], Model]:
-    @wraps(load)
-    def get(self: ModelRegistry) -> Model:
-        if load.__name__ not in self.loaded:
-            with _loading:
-                if load.__name__ not in self.loaded:
-                    self.loaded[load.__name__] = load(self)
-        model: Model = self.loaded[load.__name__]
-        return model
+def _lazy(*roles: str) -> Callable[[Build[Model]], Build[Model]]:
+    """Build a model once, from the checkpoints of these roles."""
 
-    return get
+    def decorate(build: Build[Model]) -> Build[Model]:
+        def load(self: ModelRegistry) -> None:
+            with at_work():
+                for role in roles:  # A download holds up only those who need this model.
+                    self.locate(role)
+                with _building:
+                    if build.__name__ not in self.loaded:
+                        self.loaded[build.__name__] = build(self)
+
+        @wraps(build)
+        def get(self: ModelRegistry) -> Model:
+            if build.__name__ not in self.loaded:
+                outside_turn(lambda: load(self))
+            model: Model = self.loaded[build.__name__]
+            return model
+
+        return get
+
+    return decorate
 
 
 class ModelRegistry:
@@ -60,96 +86,108 @@ class ModelRegistry:
         precision: Precision | None = None,
         adapter: Callable[[], Path] | None = None,
     ) -> None:
-        """`chosen` replaces the default model of a role: "language", or a key of `ENCODERS`."""
+        """`chosen` replaces the default model of any of the `ROLES`."""
         if precision not in (None, *get_args(Precision)):
             raise InvalidRequest('precision: must be "float32", "bfloat16" or "int8"')
-        self.chosen, self._adapter = dict(chosen or {}), adapter
-        self._device, self.precision = device, precision
+        self._chosen, self._adapter = dict(chosen or {}), adapter
+        self._device, self._precision = device, precision
         self.loaded: dict[str, Any] = {}
         self._located: dict[str, Checkpoint] = {}
 
+    @cached_property
+    def hardware(self) -> Hardware:
+        from pixeljev_core.runtime.device import pick_hardware
+
+        return pick_hardware(self._device, self._precision)
+
+    def hardware_for(self, role: str) -> Hardware:
+        """Only the large models gain from int8, and unasked only the measured ones get it."""
+        is_asked = self._precision == "int8" and role in ("language", "siglip")
+        bears_int8 = is_asked or self.pin(role).name in _BEAR_INT8
+        return self.hardware if bears_int8 else replace(self.hardware, int8=False)
+
+    def pin(self, role: str) -> Pin:
+        vlm = CPU_VLM if self.hardware.device.type == "cpu" else GPU_VLM
+        pin = self._chosen.get(role) or Pin(ENCODERS.get(role, vlm))
+        if pin.revision or Path(pin.name).is_dir():
+            return pin
+        return Pin(pin.name, REVISIONS.get(pin.name))
+
     def locate(self, role: str) -> Checkpoint:
-        self._located[role] = locate(self._pin(role))
+        if role not in self._located:
+            self._located[role] = locate(self.pin(role))
         return self._located[role]
 
     def pins(self) -> dict[str, Pin]:
         """The exact models that have been used since `unload`."""
         return {role: checkpoint.pin for role, checkpoint in self._located.items()}
 
-    def load_all(self) -> None:
-        """What selecting needs comes first, as it is small."""
-        for name in ("sentences", "ocr", "icons", "siglip", "vlm"):
-            getattr(self, name)
+    def precision_of(self, names: Collection[str]) -> str:
+        """The coarsest precision that these models run in, or "none" for no model."""
+        roles = {found.name: role for role, found in list(self._located.items())}
+        # The networks that ship in the package have no role, and always run in float32.
+        used = {self.hardware_for(roles[n]).precision if n in roles else "float32" for n in names}
+        return next((precision for precision in _COARSEST_FIRST if precision in used), "none")
+
+    @property
+    def serving(self) -> list[str]:
+        """The models that a server loads. What selecting needs comes first, as it is small."""
+        return ["sentences", "ocr", "icons", "siglip", "adapted_vlm" if self._adapter else "vlm"]
 
     def unload(self) -> None:
         self.loaded.clear()
         self._located.clear()
         gc.collect()
 
-    @property
-    @_once
-    def hardware(self) -> Hardware:
-        from pixeljev_core.runtime.device import pick_hardware
-
-        return pick_hardware(self._device, self.precision)
-
-    def hardware_for(self, role: str) -> Hardware:
-        """Only the large models gain from int8, and unasked only the measured ones get it."""
-        is_asked = self.precision == "int8" and role in ("language", "siglip")
-        bears_int8 = is_asked or self._pin(role).name in _BEAR_INT8
-        return self.hardware if bears_int8 else replace(self.hardware, int8=False)
-
-    def precision_of(self, names: Collection[str]) -> str:
-        """The coarsest precision among these models."""
-        roles = [role for role, found in list(self._located.items()) if found.name in names]
-        is_int8 = any(self.hardware_for(role).int8 for role in roles)
-        return replace(self.hardware, int8=is_int8).precision
-
     def _placed(self, role: str) -> tuple[Checkpoint, Hardware]:
         return self.locate(role), self.hardware_for(role)
 
-    def _pin(self, role: str) -> Pin:
-        language = CPU_LANGUAGE_MODEL if self.hardware.device.type == "cpu" else GPU_LANGUAGE_MODEL
-        return self.chosen.get(role) or ENCODERS.get(role) or language
-
     @property
-    @_once
+    @_lazy("language")
     def vlm(self) -> VisionLanguageModel:
         from pixeljev_core.models.vlm.model import VisionLanguageModel
 
-        adapter = self._adapter() if self._adapter else None
-        return VisionLanguageModel(*self._placed("language"), adapter)
+        return VisionLanguageModel(*self._placed("language"))
 
     @property
-    @_once
+    @_lazy("language")
+    def adapted_vlm(self) -> VisionLanguageModel:
+        """A second copy, with the profile's adapter merged into its weights."""
+        from pixeljev_core.models.vlm.model import VisionLanguageModel
+
+        assert self._adapter
+        return VisionLanguageModel(*self._placed("language"), self._adapter())
+
+    @property
+    @_lazy("siglip")
     def siglip(self) -> Siglip:
         from pixeljev_core.models.siglip import Siglip
 
         return Siglip(*self._placed("siglip"))
 
     @property
-    @_once
+    @_lazy("dinov2")
     def dinov2(self) -> Dinov2:
         from pixeljev_core.models.dinov2 import Dinov2
 
         return Dinov2(*self._placed("dinov2"))
 
     @property
-    @_once
+    @_lazy("english", "multilingual")
     def sentences(self) -> dict[str, SentenceEncoder]:
         from pixeljev_core.models.sentences import SentenceEncoder
 
         return {role: SentenceEncoder(*self._placed(role)) for role in ("english", "multilingual")}
 
     @property
-    @_once
+    @_lazy()
     def ocr(self) -> TextReader:
         from pixeljev_core.models.ocr.reader import TextReader
 
         return TextReader(self.hardware.device)
 
     @property
-    @_once
+    @_lazy()
     def icons(self) -> IconEncoder:
         from pixeljev_core.models.icons.encoder import IconEncoder
 

@@ -9,6 +9,8 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
+from pixeljev_core.runtime.forking import at_work
+
 Value = TypeVar("Value")
 Item = TypeVar("Item")
 
@@ -37,16 +39,16 @@ class Cache(Generic[Value]):
     ) -> list[Value]:
         """A value for each item. `make` is called at most once, with the distinct new items."""
         keys = [key(item) for item in items]
-        with self._lock:
+        with at_work(), self._lock:
             found = {k: self._entries[k] for k in keys if k in self._entries}
         if new := {k: item for k, item in zip(keys, items, strict=True) if k not in found}:
             found |= zip(new, make(list(new.values())), strict=True)
-            with self._lock:
+            with at_work(), self._lock:
                 for k in new:
                     if self._entries.getsizeof(found[k]) <= self._entries.maxsize:
                         self._entries[k] = found[k]
         return [found[k] for k in keys]
 
     def clear(self) -> None:
-        with self._lock:
+        with at_work(), self._lock:
             self._entries.clear()

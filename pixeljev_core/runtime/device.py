@@ -7,10 +7,14 @@ import torch
 
 from pixeljev_core.contract import Precision
 from pixeljev_core.errors import PixelJevError
+from pixeljev_core.runtime.forking import after_fork
 
 # oneDNN and torch each keep a kernel for each of 1,024 shapes, which grows to half a gigabyte.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+
+# A fork does not copy OpenMP's threads, and a child that shared out work would wait for them.
+after_fork(lambda: torch.set_num_threads(1))
 
 
 @dataclass(frozen=True)

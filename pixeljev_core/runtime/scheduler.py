@@ -3,13 +3,30 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from pixeljev_core.runtime.cancellation import cancelled_when, is_cancelled, raise_if_cancelled
+from pixeljev_core.runtime.forking import at_work
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+_in_turn = ContextVar("in_turn", default=False)
+
+
+class _Deferred(Exception):
+    def __init__(self, work: Callable[[], None]) -> None:
+        self.work = work
+
+
+def outside_turn(work: Callable[[], None]) -> None:
+    """Do slow work that others need not wait for. A job gives up its turn, and starts again."""
+    if _in_turn.get():
+        raise _Deferred(work)
+    work()
 
 
 @dataclass
@@ -31,6 +48,15 @@ class Scheduler(Generic[Item, Result]):
         self._busy = False
 
     def run(self, items: Sequence[Item]) -> list[Result]:
+        with at_work():
+            while True:
+                try:
+                    return self._take_turn(items)
+                except _Deferred as deferred:
+                    work = deferred.work
+                work()
+
+    def _take_turn(self, items: Sequence[Item]) -> list[Result]:
         job: _Job[Item, Result] = _Job(items, is_cancelled.get())
         with self._changed:
             self._waiting.append(job)
@@ -45,9 +71,11 @@ class Scheduler(Generic[Item, Result]):
                 return job.outcome.result()
             self._busy = True
             company = [o for o in self._waiting if not o.outcome.done() and self._fits(job, o)]
+        token = _in_turn.set(True)
         try:
             self._serve([job, *company])
         finally:
+            _in_turn.reset(token)
             with self._changed:
                 self._busy = False
                 self._changed.notify_all()

@@ -5,6 +5,7 @@ from typing import Any
 
 from pixeljev_core import snapshots
 from pixeljev_core.contract import CandidateList
+from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.geometry import BoxFormat, corners
 from pixeljev_core.io.images import ImageSource, Picture, load_image
 from pixeljev_core.io.sources import ANYWHERE, Access
@@ -23,6 +24,8 @@ def read_screen(
 ) -> Screen:
     """`elements` is candidates, or the text or path of a snapshot. No model runs."""
     picture = None if image is None else load_image(image, access)
+    if elements is None:
+        raise InvalidRequest("elements: are needed; give a snapshot or candidates")
     if isinstance(elements, str | os.PathLike):
         elements = snapshots.read_snapshot(elements, access)
     if isinstance(elements, Snapshot):

@@ -17,7 +17,7 @@ from defusedxml.ElementTree import fromstring
 from pixeljev_core import limits
 from pixeljev_core.contract import Candidate
 from pixeljev_core.errors import InvalidRequest
-from pixeljev_core.io.sources import ANYWHERE, Access, is_file, read_text
+from pixeljev_core.io.sources import ANYWHERE, Access, is_file, is_inline, read_text
 from pixeljev_core.snapshots import (
     android,
     browser_use,
@@ -61,8 +61,8 @@ def locate(source: str | os.PathLike[str]) -> str | Path | None:
     text = _tidied(source)
     if len(text) > limits.SNAPSHOT_BYTES:
         raise InvalidRequest(f"snapshot: is over the limit of {limits.SNAPSHOT_BYTES // 2**20} MiB")
-    if "\n" not in text.strip():
-        return None if re.match(r"\s*(- |[\[{<*]|uid=|$)", text) else text
+    if not is_inline(text):
+        return text
     # A listing of browser-use may start with the page's own text.
     if browser_use.TAG.search(text) or browser_use.NAMED.search(text):
         return None

@@ -42,7 +42,7 @@ def from_json(entries: list[Any]) -> Snapshot:
     if not all(isinstance(node.name, str) and isinstance(node.role, str) for node in nodes):
         raise TypeError
     if not any(node.id for node in nodes):
-        if not all(node.role in ARIA for node in nodes):
+        if not all(node.role in ARIA for node in nodes if node is not root):
             raise InvalidRequest("snapshot: has an item whose role is not one of ARIA's")
         for node in nodes:  # Without refs this is not the "ai" mode, and ids are made up later.
             node.actionable = node.role in CONTROLS

@@ -1,12 +1,15 @@
 import json
+import re
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pixeljev_core import InvalidRequest
 from pixeljev_core.evaluation import evaluate
-from pixeljev_core.evaluation.metrics import compare, interval, risk_coverage, summarise
+from pixeljev_core.evaluation.intervals import gain_interval, share_interval
+from pixeljev_core.evaluation.metrics import compare, risk_coverage, summarise
 from pixeljev_core.evaluation.records import Record
 from pixeljev_core.evaluation.report import html_report
 from pixeljev_core.io.datasets import read_cases
@@ -55,15 +58,42 @@ def test_metrics_match_a_calculation_on_paper():
 
 def test_copies_of_one_image_do_not_narrow_the_interval():
     values = [index < 20 for index in range(40)]
-    grouped = interval(values, [record(i, "a", "a", 1, i // 10) for i in range(40)])
-    apart = interval(values, [record(i, "a", "a", 1) for i in range(40)])
+    grouped = share_interval(values, [i // 10 for i in range(40)])
+    apart = share_interval(values, range(40))
     assert grouped[1] - grouped[0] > 2 * (apart[1] - apart[0])
 
 
 @given(st.permutations(RECORDS))
 def test_a_run_does_not_differ_from_itself(shuffled):
     comparison = compare(RECORDS, shuffled)
-    assert (comparison.accuracy_gain, comparison.interval, comparison.agreement) == (0, (0, 0), 1)
+    assert (comparison.accuracy_gain, comparison.agreement) == (0, 1)
+    assert comparison.interval == pytest.approx((-0.602, 0.602), abs=1e-3)  # as for 0 of 4
+
+
+def test_twelve_right_answers_do_not_prove_a_perfect_score():
+    assert share_interval([True] * 12, range(12)) == pytest.approx((0.7354, 1), abs=1e-4)
+    assert gain_interval([False] * 3, [True] * 3, range(3))[1] > -0.3
+
+
+@pytest.mark.parametrize(("images", "cases_each"), [(8, 1), (30, 1), (4, 10), (12, 6)])
+@pytest.mark.parametrize("accuracy", [0.5, 0.9])
+def test_an_interval_holds_the_truth_as_often_as_it_says(images, cases_each, accuracy):
+    rng, groups = np.random.default_rng(0), np.arange(images).repeat(cases_each)
+    held = 0
+    for _ in range(300):
+        ease = rng.beta(4 * accuracy, 4 * (1 - accuracy), images)
+        low, high = share_interval(rng.random(len(groups)) < ease[groups], groups)
+        held += low <= accuracy <= high
+    assert held >= 0.93 * 300
+
+
+@given(st.lists(st.tuples(st.integers(-1, 1), st.integers(0, 5)), min_size=1, max_size=30))
+def test_an_interval_surrounds_its_estimate(cases):
+    gains, groups = map(np.array, zip(*cases, strict=True))
+    low, high = share_interval(gains > 0, groups)
+    assert 0 <= low <= np.mean(gains > 0) <= high <= 1 and low < high
+    low, high = gain_interval(gains > 0, gains < 0, groups)
+    assert -1 <= low <= np.mean(gains) + 1e-9 and np.mean(gains) - 1e-9 <= high <= 1 and low < high
 
 
 def write(path, rows):
@@ -115,7 +145,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(tiny_engine, tmp_path):
     )  # A random model writes no letter.
     page = html_report(result, read_cases(data, "test"))
     assert "<script>" not in page and "&lt;script&gt;a" in page
-    assert page.count('src="data:image/') == page.count("src=") == 2
+    assert page.count('="data:image/') == len(re.findall('(?:src|href)="[^#]', page)) == 2
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 from transformers import AutoModelForImageTextToText
 
 from benchmarks.random_qwen import TINY, TWO_B, configuration, save_random_qwen
@@ -18,6 +18,7 @@ from pixeljev_core import Engine, InvalidRequest, PixelJevError
 from pixeljev_core.calibration import Calibration, Evidence, softmax
 from pixeljev_core.fitting import fit, lora
 from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, outcomes
+from pixeljev_core.fitting.draft import drafting
 from pixeljev_core.fitting.lda_init import lda_init
 from pixeljev_core.fitting.sampling import Example, epoch_of
 from pixeljev_core.fitting.splits import PAPER_SHARES, Splits, split
@@ -32,7 +33,7 @@ START = Calibration(weights={"a": 1}, threshold=0.9)
 
 
 def observed(scores, answer):
-    return Observation({"a": Evidence(np.array(scores, float), {})}, answer)
+    return Observation({"a": Evidence(np.array(scores, float), {})}, (int(answer),))
 
 
 @pytest.fixture(scope="module")
@@ -54,11 +55,14 @@ def test_a_probe_learns_the_classes_and_says_that_the_data_is_scant(fitted):
     assert "unlike" in engine.decide(noise(0), "Any words", CLASSES).reason
 
 
-def test_a_probe_keeps_to_its_own_classes(fitted, tiny_qwen):
-    decision = Engine(tiny_qwen, fitted.folder, "cpu").decide(noise(0), "?", CLASSES[:2], "letters")
-    assert decision.provenance.weights == {"letters": 1}
-    probe = json.loads((fitted.folder / "profile.json").read_text())["probe"]
-    assert probe["classes"] == sorted(CLASSES)
+def test_a_probe_keeps_to_its_own_classes(fitted, engine):
+    with_probe = Engine(profile=fitted.folder, device="cpu")
+    image = shapes("bars", 99)
+    assert with_probe.decide(image, "?", CLASSES, "match").provenance.weights == {"probe": 1}
+    for others in (CLASSES[:2], [*CLASSES, "stars"], ["a cat", "a dog", "a fox"]):
+        ours, default = (each.decide(image, "?", others, "match") for each in (with_probe, engine))
+        assert ours.provenance.weights == {"match": 1}
+        assert ours.probabilities == default.probabilities
 
 
 def test_nothing_is_overwritten_unasked(fitted, shape_folders):
@@ -72,6 +76,8 @@ def test_a_version_1_profile_still_opens():
     engine = Engine(profile=Path(__file__).with_name("profile-v1"), device="cpu")
     decision = engine.decide(shapes("bars", 99), "Which?", CLASSES)
     assert (decision.choice, decision.provenance.weights) == ("thin_bars", {"probe": 1})
+    assert decision.provenance.temperature == 0.8966520614683701
+    assert decision.provenance.profile == "profile-v1@dfc898344e33"
 
 
 def test_damaged_and_newer_profiles_are_refused(fitted, tmp_path):
@@ -79,8 +85,8 @@ def test_damaged_and_newer_profiles_are_refused(fitted, tmp_path):
     (copy / "probe.safetensors").write_bytes(b"cut")
     with pytest.raises(PixelJevError, match="damaged"):
         Engine(profile=copy).decide(noise(0), "?", CLASSES)
-    (copy / "profile.json").write_text('{"format": 2}')
-    with pytest.raises(PixelJevError, match="format 2"):
+    (copy / "profile.json").write_text('{"format": 3}')
+    with pytest.raises(PixelJevError, match="format 3"):
         Engine(profile=copy)
 
 
@@ -115,7 +121,15 @@ def test_the_threshold_keeps_the_error_rate_despite_ties(groups):
     assert wrong[tops >= calibration.threshold].sum() <= 0.1 * (tops >= calibration.threshold).sum()
 
 
-def test_calibration_on_ui_cases_is_kept_with_its_clue_weights(tmp_path):
+@given(st.integers(40, 200), st.integers(10, 50))
+def test_the_threshold_admits_what_is_right_and_stops_at_what_is_not(right, doubtful):
+    cases = [observed([2, 0], 0)] * right + [observed([1, 0], 1)] * doubtful * 3
+    calibration, note = fit_threshold(cases, START, 0.1)
+    tops, _ = outcomes(cases, calibration)
+    assert ((tops >= calibration.threshold).sum(), note) == (right, None)
+
+
+def test_calibration_on_ui_cases_is_kept_with_its_feature_weights(tmp_path):
     rows = [
         {
             "image": None,
@@ -128,8 +142,8 @@ def test_calibration_on_ui_cases_is_kept_with_its_clue_weights(tmp_path):
     (data := tmp_path / "ui.jsonl").write_text("\n".join(map(json.dumps, rows)))
     result = fit(data, tmp_path / "ui", device="cpu")
     settings = Engine(profile=result.folder).profile.settings
-    assert (result.adaptation, list(settings.mixes)) == ("none", ["elements"])
-    assert settings.clues and settings.models["english"].revision
+    assert (result.adaptation, list(settings.calibrations)) == ("none", ["elements"])
+    assert settings.features and settings.models["english"].revision
 
 
 def test_the_adapter_has_the_papers_size_on_the_real_2b_shape():
@@ -138,24 +152,25 @@ def test_the_adapter_has_the_papers_size_on_the_real_2b_shape():
     assert adapted.get_nb_trainable_parameters()[0] == 7_382_016
 
 
-@pytest.fixture
-def two_tasks(tmp_path):
-    rows = []
-    for seed in range(12):
-        noise(seed).save(tmp_path / f"{seed}.png")
-        rows.append(
-            {
-                "image": f"{seed}.png",
-                "instruction": "Pick x",
-                "candidates": ["x", "y"],
-                "answer": "x",
-            }
-        )
-        rows.append(
-            {"image": None, "instruction": f"{seed}?", "candidates": ["p", "q", "r"], "answer": "r"}
-        )
-    (tmp_path / "tasks.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    return tmp_path / "tasks.jsonl"
+def tint(name, seed):
+    pixels = np.array(noise(seed)) // 3
+    pixels[..., 0 if name == "red" else 2] += 160
+    return Image.fromarray(pixels)
+
+
+@pytest.fixture(scope="module")
+def two_tasks(tmp_path_factory):
+    """One fixed question about images, and one kind of question that is never asked twice."""
+    folder, rows = tmp_path_factory.mktemp("tasks"), []
+    for seed in range(16):
+        name = ("red", "blue")[seed % 2]
+        tint(name, seed).save(folder / f"{seed}.png")
+        question = {"instruction": "Which tint?", "candidates": ["red", "blue"]}
+        rows.append({"image": f"{seed}.png", **question, "answer": name})
+        question = {"instruction": f"Is part {7 * seed + 3} in stock?", "candidates": [*"pqr"]}
+        rows.append({"image": None, **question, "answer": "r"})
+    (folder / "tasks.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return folder / "tasks.jsonl"
 
 
 def test_lora_touches_only_the_adapter_and_resumes_exactly(
@@ -197,32 +212,95 @@ def test_lora_touches_only_the_adapter_and_resumes_exactly(
     assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
 
 
-def test_a_lora_profile_is_merged_and_serves_only_its_backbone(
-    tiny_qwen, tiny_engine, two_tasks, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(lora, "LEARNING_RATE", 1e-2)
-    result = fit(
-        two_tasks,
-        tmp_path / "tuned",
-        adaptation="lora",
-        method="letters",
-        model=str(tiny_qwen),
-        device="cpu",
-    )
-    request = (noise(0), "Pick x", ["x", "y"], "letters")
-    engine = Engine(profile=result.folder, device="cpu")
-    assert (
-        engine.decide(*request).provenance.candidate_mass
-        != tiny_engine.decide(*request).provenance.candidate_mass
-    )
-    assert not any("lora" in name for name, _ in engine.models.vlm.model.named_modules())
-    assert {path.suffix for path in result.folder.rglob("*.*")} == {".json", ".safetensors"}
+@pytest.fixture(scope="module")
+def tuned(tiny_qwen, two_tasks, tmp_path_factory):
+    out = tmp_path_factory.mktemp("lora") / "tuned"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lora, "LEARNING_RATE", 1e-2)
+        patch.setattr(lora, "EPOCHS", 30)
+        fit(two_tasks, out, adaptation="lora", method="letters", model=str(tiny_qwen), device="cpu")
+    return out
+
+
+def test_an_adapter_learns_to_read_the_image(tuned, tiny_engine):
+    def right(engine):
+        return sum(
+            engine.decide(tint(name, seed), "Which tint?", ["red", "blue"], "letters").choice
+            == name
+            for name in ("red", "blue")
+            for seed in range(100, 108)
+        )
+
+    assert right(tiny_engine) <= 11 and right(Engine(profile=tuned, device="cpu")) >= 15
+
+
+def test_an_adapter_changes_only_the_tasks_that_it_was_fitted_on(tuned, tiny_engine):
+    engine, image = Engine(profile=tuned, device="cpu"), tint("red", 99)
+    ours = [
+        (image, "which  tint?", ["blue", "red"]),
+        (None, "Is part 77 in stock?", ["p", "q", "r"]),
+    ]
+    others = [
+        (image, "Which tint?", ["red", "blue", "green"]),
+        (image, "What colour is the sky?", ["red", "blue"]),
+        (None, "Which tint?", ["red", "blue"]),
+        (None, "Who wrote this poem?", ["p", "q", "r"]),
+        (None, "Is part 77 in stock?", ["a whale", "a shark"]),
+    ]
+    requests = [
+        {"image": image, "instruction": text, "candidates": options, "method": "letters"}
+        for image, text, options in ours + others
+    ]
+    with_profile, without = engine.decide_many(requests), tiny_engine.decide_many(requests)
+    for index, (one, other) in enumerate(zip(with_profile, without, strict=True)):
+        is_ours = index < len(ours)
+        assert ("adapter" in one.provenance.models) == is_ours
+        assert (one.probabilities != pytest.approx(other.probabilities, abs=1e-5)) == is_ours
+        assert is_ours or one.provenance.temperature == other.provenance.temperature
+
+
+def test_a_lora_profile_is_merged_and_serves_only_its_backbone(tuned, tmp_path):
+    merged = Engine(profile=tuned, device="cpu").models.adapted_vlm.model
+    assert not any("lora" in name for name, _ in merged.named_modules())
+    assert {path.suffix for path in tuned.rglob("*.*")} == {".json", ".safetensors"}
     for other in (
         "HuggingFaceTB/SmolVLM-500M-Instruct",
         save_random_qwen(tmp_path / "other", TINY, seed=1),
     ):
         with pytest.raises(PixelJevError, match="was fitted on"):
-            Engine(other, result.folder)
+            Engine(other, tuned)
+
+
+def test_a_format_1_adapter_keeps_its_answers(tuned, tmp_path):
+    """That format did not record the tasks, so its adapter serves every question, as it did."""
+    old = shutil.copytree(tuned, tmp_path / "old")
+    stored = json.loads((old / "profile.json").read_text())
+    stored["mixes"], stored["clues"] = stored.pop("calibrations"), stored.pop("features")
+    stored |= {"format": 1, "adapter_reads": stored.pop("adapter")["most_options"]}
+    (old / "profile.json").write_text(json.dumps(stored))
+    request = (tint("red", 99), "Which tint?", ["red", "blue"], "letters")
+    migrated, current = (Engine(profile=folder, device="cpu") for folder in (old, tuned))
+    assert migrated.decide(*request).probabilities == current.decide(*request).probabilities
+    assert "adapter" in migrated.decide(None, "Why?", ["a", "b"], "letters").provenance.models
+
+
+def test_a_second_fit_on_one_folder_is_refused(shape_folders, tmp_path):
+    with drafting(tmp_path / "out", overwrite=False) as draft:
+        (draft / "probe.safetensors").touch()
+        with pytest.raises(InvalidRequest, match="another run is writing"):
+            fit(shape_folders, tmp_path / "out")
+    assert [path.name for path in tmp_path.rglob("*")] == ["out", "probe.safetensors"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_a_clear_error_and_spares_the_old_profile(fitted, tmp_path):
+    out = shutil.copytree(fitted.folder, tmp_path / "out")
+    with pytest.raises(PixelJevError, match="free space"), drafting(out, overwrite=True) as draft:
+        save_file({"weight": np.zeros(9)}, draft / "no folder" / "probe.safetensors")
+    with pytest.raises(PixelJevError, match="No space left"), drafting(out, overwrite=True):
+        Path("/dev/full").write_text("profile")
+    assert Engine(profile=out).profile.settings.probe
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
 @given(st.lists(st.tuples(st.sampled_from("pq"), st.integers(0, 7)), min_size=1), st.booleans())

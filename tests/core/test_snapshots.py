@@ -232,3 +232,10 @@ def test_a_mangled_snapshot_gives_elements_or_our_own_error(snapshot, place, len
         assert read(snapshot[:place] + junk + snapshot[place + length :] + "\n")[1]
     except InvalidRequest as error:
         assert ": " in str(error)
+
+
+def test_a_playwright_snapshot_without_refs_gets_made_up_ids():
+    rows = read_screen(None, '- main:\n  - heading "Files" [level=1]\n  - button "Save"\n').rows
+    assert [(row.description, row.id.startswith("button-")) for row in rows] == [("Save", True)]
+    with pytest.raises(InvalidRequest, match="not one of ARIA's"):
+        read_screen(None, '- button "Save"\n- password: hunter2\n')

@@ -8,12 +8,16 @@ from PIL import Image
 from pixeljev_integrations.cli import main
 
 import pixeljev_core
+from pixeljev_core import Engine
+from tests.conftest import SCREENS
 
 
 @pytest.fixture
 def run(engine, monkeypatch, capsys):
-    """The command, in this process and on the engine that is already loaded."""
-    monkeypatch.setattr(pixeljev_core, "Engine", lambda *_: engine)
+    """The command, in this process. Given no option, it gets the engine that is already loaded."""
+    monkeypatch.setattr(
+        pixeljev_core, "Engine", lambda *options: Engine(*options) if any(options) else engine
+    )
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["pixeljev", *map(str, words)])
@@ -87,3 +91,39 @@ def test_batch_takes_a_folder(run, tmp_path):
         0,
         [("blue.JPG", "blue"), ("red.JPG", "red")],
     )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["decide", "none", "Which?", "a", "b"],
+        ["select", "none", "Keep it", SCREENS / "snapshots/mail.yaml"],
+        ["batch", SCREENS / "select.jsonl"],
+        ["eval", SCREENS],
+    ],
+    ids=lambda command: command[0],
+)
+def test_each_command_passes_its_options_on(run, command, tmp_path):
+    code, _, err = run(*command, "--device", "abacus")
+    assert (code, "'abacus' is not available" in err) == (2, True)
+    code, _, err = run(*command, "--profile", tmp_path)
+    assert (code, "profile.json" in err) == (2, True)
+
+
+def test_the_model_and_the_precision_are_those_asked_for(run, tiny_qwen):
+    options = ["--model", tiny_qwen, "--precision", "bfloat16", "--method", "letters", "--json"]
+    provenance = json.loads(run("decide", "none", "Which?", "a", "b", *options)[1])["provenance"]
+    assert (list(provenance["models"]), provenance["precision"]) == ([tiny_qwen.name], "bfloat16")
+
+
+def test_eval_prints_selections_by_kind_and_app(run, tmp_path):
+    row = {"image": None, "snapshot": '- button "Save" [ref=e1]', "kind": "name", "app": "notes"}
+    rows = [row | {"instruction": "Save", "answer": ["e1"]}, row | {"snapshot": "- heading"}]
+    rows[1] |= {"instruction": "Save", "answer": ["e1"], "app": "blank"}
+    (data := tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    code, out, _ = run("eval", data)
+    lines = [" ".join(line.split()) for line in out.splitlines()]
+    assert code == 0
+    assert "name 2 50.0% (1% to 99%) 50.0% 1 of 1 0.0% 1" in lines
+    assert "blank 1 0.0% (0% to 98%) 0.0% - 0.0% 1" in lines
+    assert "has no element that can be acted on" in out

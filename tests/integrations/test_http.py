@@ -1,53 +1,33 @@
 import base64
 import json
-import socket
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import Mock
 
 import httpx
 import pytest
 import typesafe_sdk as sdk
-import uvicorn
 import zstandard
 from mcp import Client
 from PIL import Image
-from pixeljev_integrations.http import Policy, create_app
+from pixeljev_integrations import warm_up
+from pixeljev_integrations.http import Policy
 from pixeljev_integrations.http.policy import BODY_BYTES
 
-from pixeljev_core import InvalidRequest
+from pixeljev_core import InvalidRequest, PixelJevError
 from pixeljev_core.io.images import load_image
 from tests.pictures import encoded, noise, shapes
+from tests.serving import serving
 
 ASK = {
     "model": "jev-latest",
     "state": "Hello",
     "questions": {"q": {"type": "noul", "instructions": "Kind?"}},
 }
-
-
-@contextmanager
-def serving(engine, **policy):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(
-            uvicorn.Config(create_app(engine, Policy(**policy)), log_level="error")
-        )
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        try:
-            with httpx.Client(
-                base_url=f"http://127.0.0.1:{listener.getsockname()[1]}", timeout=120
-            ) as client:
-                while client.get("/readyz").status_code != 200:
-                    time.sleep(0.2)
-                yield client
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 @pytest.fixture(scope="module")
@@ -203,3 +183,14 @@ def test_running_out_of_memory_fails_one_request_and_logs_none_of_it(
         assert client.post("/v1/systemone", json=ASK).status_code == 500
     assert "MemoryError" in caplog.text and "Hello" not in caplog.text
     assert client.post("/v1/systemone", content=json.dumps(ASK)).status_code == 200
+
+
+@pytest.mark.parametrize("failure", [PixelJevError("no route"), MemoryError(), RuntimeError()])
+def test_a_server_becomes_ready_after_a_failed_load(tiny_engine, monkeypatch, failure):
+    tiny_engine.load()
+    reader = tiny_engine.models.loaded.pop("ocr")
+    outcomes = Mock(side_effect=[failure, failure, reader])
+    monkeypatch.setattr("pixeljev_core.models.ocr.reader.TextReader", outcomes)
+    monkeypatch.setattr(warm_up, "FIRST_PAUSE_SECONDS", 0.1)
+    with serving(tiny_engine):  # which waits for /readyz
+        assert outcomes.call_count == 3

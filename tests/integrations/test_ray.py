@@ -10,7 +10,12 @@ import ray
 from pixeljev_integrations import jev
 from pixeljev_integrations.http import Policy
 from pixeljev_integrations.jev.questions import Noul
-from pixeljev_integrations.ray import decide_on_cluster, deployment
+from pixeljev_integrations.ray import (
+    _resources,
+    decide_on_cluster,
+    deployment,
+    fingerprint_on_cluster,
+)
 from ray import serve
 
 from pixeljev_core import Engine
@@ -20,9 +25,23 @@ from pixeljev_core.batch import decide_rows, rows_of
 @pytest.fixture(scope="module", autouse=True)
 def cluster():
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    ray.init(num_cpus=3, include_dashboard=False, log_to_driver=False, _node_ip_address="127.0.0.1")
+    ray.init(
+        num_cpus=3,
+        num_gpus=1,
+        include_dashboard=False,
+        log_to_driver=False,
+        _node_ip_address="127.0.0.1",
+    )
     yield
     ray.shutdown()
+
+
+def test_workers_share_out_the_cpus_and_take_a_gpu_only_to_use_it(tiny_qwen, tiny_engine):
+    assert _resources(1, "cpu") == {"num_cpus": 3, "num_gpus": 0}
+    assert _resources(2, "cpu") == {"num_cpus": 1, "num_gpus": 0}
+    assert _resources(1, None) == _resources(1, "cuda") == {"num_cpus": 3, "num_gpus": 1}
+    make_engine = partial(Engine, tiny_qwen, device="cpu")
+    assert fingerprint_on_cluster(make_engine, "cpu") == tiny_engine.fingerprint()
 
 
 def test_a_batch_loses_no_row_when_a_worker_is_killed(tiny_qwen, tiny_engine, tmp_path):
@@ -45,7 +64,7 @@ def test_a_batch_loses_no_row_when_a_worker_is_killed(tiny_qwen, tiny_engine, tm
         engine.decide_many = die_once
         return engine
 
-    spread = list(decide_on_cluster(make_engine, 2, rows_of(data, {}, tiny_engine)))
+    spread = list(decide_on_cluster(make_engine, 2, "cpu", rows_of(data, {}, tiny_engine)))
     alone = list(decide_rows(tiny_engine, rows_of(data, {}, tiny_engine)))
     assert victim.exists()
     assert [result["key"] for result in spread] == [result["key"] for result in alone]
@@ -60,7 +79,7 @@ def test_replicas_answer_as_one_process_does(tiny_qwen, tiny_engine):
     serve.start(http_options={"host": "127.0.0.1", "port": port})
     try:
         serve.run(
-            deployment(partial(Engine, tiny_qwen, device="cpu"), Policy(token="secret"), replicas=2)
+            deployment(partial(Engine, tiny_qwen, device="cpu"), Policy(token="secret"), 2, "cpu")
         )
         question = Noul(type="noul", instructions="Kind?")
         body = {"model": "jev-latest", "state": "Hello", "questions": {"q": question.model_dump()}}

@@ -50,11 +50,13 @@ def batch(
     shared |= {"instruction": instruction} if instruction else {}
     shared |= {"candidates": parse_candidates(candidate)} if candidate else {}
 
-    rows, decide = rows_of(data.resolve(), shared, engine), partial(decide_rows, engine)
+    decide, fingerprint = partial(decide_rows, engine), None
     if ray:
-        from pixeljev_integrations.ray import decide_on_cluster
+        from pixeljev_integrations.ray import decide_on_cluster, fingerprint_on_cluster
 
-        decide = partial(decide_on_cluster, make_engine, ray)
+        decide = partial(decide_on_cluster, make_engine, ray, device)
+        fingerprint = fingerprint_on_cluster(make_engine, device)
+    rows = rows_of(data, shared, engine, fingerprint)
     if out:
         counts = write_results(rows, out, decide)
     else:
@@ -82,6 +84,9 @@ def evaluate(
     reworded: Annotated[
         str | None, Option(help="Another instruction to try on every case.")
     ] = None,
+    by_point: Annotated[
+        bool, Option("--by-point", help="A right id is not enough: the point must hit the target.")
+    ] = False,
     json: Json = False,
     model: Model = None,
     profile: Profile = None,
@@ -90,7 +95,7 @@ def evaluate(
 ) -> None:
     """Measure accuracy, calibration and speed on labelled data."""
     from pixeljev_core import Engine, InvalidRequest, evaluation, read_json
-    from pixeljev_core.evaluation import comparison_rows, read_cases, summary_rows
+    from pixeljev_core.evaluation import detail_tables, read_cases, summary_rows
     from pixeljev_integrations.cli.printing import print_table
 
     if report and (report.suffix.lower() not in (".html", ".htm") or not report.parent.is_dir()):
@@ -108,14 +113,15 @@ def evaluate(
         diagnostics=diagnostics,
         reworded=reworded,
         baseline=baseline,
+        by_point=by_point,
     )
     if json:
         print(result.model_dump_json(ensure_ascii=True))
     else:
         print_table(summary_rows(result.summary), headed=False)
-        if result.comparisons:
+        for rows in detail_tables(result).values():
             print()
-            print_table(comparison_rows(result.comparisons))
+            print_table(rows)
     if report:
         from pixeljev_core.evaluation import html_report
 

@@ -1,5 +1,7 @@
 """Results for people to read in a terminal."""
 
+import sys
+
 from rich.console import Console
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -42,4 +44,8 @@ def print_table(rows: list[list[str]], headed: bool = True) -> None:
     table = Table(*rows[0] if headed else (), box=None, show_header=headed, pad_edge=False)
     for row in rows[headed:]:
         table.add_row(*map(plain, row))
-    Console().print(table)
+    # A file or a pipe has no width, and rows that are folded to 80 columns cannot be searched.
+    console = Console(width=None if sys.stdout.isatty() else 400)
+    with console.capture() as captured:
+        console.print(table)
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n")

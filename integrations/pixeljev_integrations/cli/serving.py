@@ -81,6 +81,6 @@ def serve(
     if ray:
         from pixeljev_integrations.ray import serve_on_cluster
 
-        serve_on_cluster(make_engine, policy, ray, host, port)
+        serve_on_cluster(make_engine, policy, ray, device, host, port)
     else:
         uvicorn.run(create_app(engine, policy), host=host, port=port, access_log=False)

@@ -1,7 +1,5 @@
 """One ASGI app over one engine: MCP, Jev's API, health and metrics."""
 
-import logging
-import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -14,20 +12,19 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from pixeljev_core import Engine, PixelJevError
+from pixeljev_core import Engine
 from pixeljev_integrations.http import systemone
 from pixeljev_integrations.http.guard import Guard
 from pixeljev_integrations.http.metrics import Metrics
 from pixeljev_integrations.http.policy import BODY_BYTES, Policy
 from pixeljev_integrations.mcp import create_server
+from pixeljev_integrations.warm_up import warm_up
 
 __all__ = ["Policy", "create_app"]
 
-_log = logging.getLogger(__name__)
-
 
 def create_app(engine: Engine, policy: Policy) -> Starlette:
-    metrics, ready = Metrics(), threading.Event()
+    metrics = Metrics()
     mcp_app = create_server(engine, policy.access).streamable_http_app(
         stateless_http=True,
         json_response=True,
@@ -37,24 +34,19 @@ def create_app(engine: Engine, policy: Policy) -> Starlette:
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
 
-    def load() -> None:
-        try:
-            engine.load()
-            ready.set()
-        except PixelJevError as error:
-            _log.error("%s", error)
-
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        threading.Thread(target=load, daemon=True).start()
+        stop_loading = warm_up(engine)
         async with mcp_app.router.lifespan_context(mcp_app):
             yield
+        stop_loading.set()
 
     async def live(_: Request) -> Response:
         return JSONResponse({"live": True})
 
     async def readiness(_: Request) -> Response:
-        return JSONResponse({"ready": ready.is_set()}, 200 if ready.is_set() else 503)
+        is_ready = engine.is_loaded
+        return JSONResponse({"ready": is_ready}, 200 if is_ready else 503)
 
     async def report(_: Request) -> Response:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)

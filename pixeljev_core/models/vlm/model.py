@@ -1,5 +1,6 @@
 """A backbone made ready to answer: it reads the letters' log-probabilities at the first token."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,9 +23,12 @@ LogProbabilities = NDArray[np.float32]
 class VisionLanguageModel(Backbone):
     def __init__(self, source: Checkpoint, hardware: Hardware, adapter: Path | None = None) -> None:
         super().__init__(source, hardware)
+        self.revisions = {source.name: source.revision}
         if adapter:
             from peft import PeftModel
 
+            weights = (adapter / "adapter_model.safetensors").read_bytes()
+            self.revisions["adapter"] = hashlib.sha256(weights).hexdigest()[:12]
             self.model = PeftModel.from_pretrained(self.model, adapter).merge_and_unload()
         self.ask: Plain | OnePass | SharedPrefix = Plain(self)
         if self.family is not GENERIC:

@@ -1,0 +1,38 @@
+"""Hides the text that an instruction says to type, which may be a password."""
+
+import re
+from collections.abc import Iterable
+
+from pixeljev_core.text import FILLER, ORDINALS, words
+
+MASK = "•••"
+
+_STARTS_WITH_TYPING = re.compile(r"\s*(?:please )?(?:type|enter|input|fill|paste)\b", re.I)
+_QUOTED_OR_WORD = re.compile(r""""[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w)|\S+""")
+_HARMLESS = FILLER | {
+    *ORDINALS,
+    *"type enter input fill write put set change paste search click tap select as log sign".split(),  # noqa: SIM905
+    *"field box bar text area button where i can left right top bottom last empty".split(),  # noqa: SIM905
+}
+
+
+def says_to_type(instruction: str) -> bool:
+    return bool(_STARTS_WITH_TYPING.match(instruction))
+
+
+def redacted(instruction: str, labels: Iterable[str], nearby: Iterable[str] = ()) -> str:
+    """A value need not be quoted, so only words that are known not to be one are kept.
+
+    Those are the commonest words of instructions and the page's own. A quotation stays only if
+    it is one of `labels`.
+    """
+    names = {words(label) for label in labels}
+    known = _HARMLESS.union(*names, *map(words, nearby))
+
+    def shown(found: re.Match[str]) -> str:
+        parts = words(found[0])
+        is_quoted = found[0][0] in "\"“'"
+        is_known = parts in names if is_quoted else known.issuperset(parts)
+        return found[0] if is_known else MASK
+
+    return re.sub(rf"{MASK}(?: {MASK})+", MASK, _QUOTED_OR_WORD.sub(shown, instruction))
