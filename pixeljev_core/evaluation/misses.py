@@ -80,8 +80,7 @@ class Gallery:
         instruction = case.request.instruction
         kinds = {case.kind, *(row.kind for row in [chosen, *right])}
         if "field" in kinds or may_give_value(instruction):
-            labels = [row.description or "" for row in screen.rows]
-            instruction = redacted(instruction, labels, [row.context or "" for row in screen.rows])
+            instruction = redacted(instruction, [row.description or "" for row in [chosen, *right]])
         answer = _described(right[0]) if right else _unlisted(case)
         return _figure(picture, instruction, record, _described(chosen), answer)
 

@@ -20,14 +20,14 @@ def says_to_type(instruction: str) -> bool:
     return bool(_STARTS_WITH_TYPING.match(instruction))
 
 
-def redacted(instruction: str, labels: Iterable[str], nearby: Iterable[str] = ()) -> str:
+def redacted(instruction: str, labels: Iterable[str]) -> str:
     """A value need not be quoted, so only words that are known not to be one are kept.
 
-    Those are the commonest words of instructions and the page's own. A quotation stays only if
-    it is one of `labels`.
+    Those are the commonest words of instructions, and those of `labels`. A quotation stays only
+    if it is a whole label.
     """
     names = {words(label) for label in labels}
-    known = _HARMLESS.union(*names, *map(words, nearby))
+    known = _HARMLESS.union(*names)
 
     def shown(found: re.Match[str]) -> str:
         parts = words(found[0])

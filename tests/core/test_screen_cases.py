@@ -87,9 +87,15 @@ def test_the_report_draws_each_miss_and_no_typed_text(engine, data):
     assert "hunter" not in page + result.model_dump_json()
 
 
+def test_a_value_is_masked_though_the_page_shows_it_too(engine, data):
+    row = {"image": None, "snapshot": TREE, "instruction": "type print into Key", "answer": ["e2"]}
+    (file := data.with_name("echo.jsonl")).write_text(json.dumps(row))
+    assert "type ••• into Key" in html_report(evaluate(engine, file), read_cases(file, "test"))
+
+
 @given(st.sampled_from(["Type {} in Key", "key: {}", "fill 'Key' with \"{} a\"", "set key={}."]))
 def test_a_value_is_masked_however_it_is_given(form):
-    assert "hunter" not in redacted(form.format("hunter2"), ["Key"], ["Settings"])
+    assert "hunter" not in redacted(form.format("hunter2"), ["Key"])
 
 
 def test_batch_gives_what_select_gives(engine, data):
