@@ -1,0 +1,66 @@
+"""Reads tagged instructions, and checks files of them: python -m training.markup FILE...
+
+training/instructions/README.md describes the markup.
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+TAGS = """
+    n v do type on off no then x
+    button link field checkbox radio tab dropdown slider icon image text cell column option row
+    dialog menu toolbar sidebar navbar footer table pager section
+    top bottom left right middle fromtop frombottom fromleft fromright
+    # #1 #2 #3 #4 #5 #6 #7 #8 #9 #10 #-1 #-2 #-3
+    red orange yellow green teal blue purple pink brown black white grey solid outlined big small
+    checked unchecked selected disabled enabled expanded collapsed empty filled
+""".split()  # noqa: SIM905
+RELATIONS = "in by left right above below before after between not".split()  # noqa: SIM905
+
+_CLAUSE = re.compile(r"\[(\S+) ([^\[\]]+)\]|([^\[\]]+)")
+_SPAN = re.compile(r"\{(\S+) ([^{}]+)\}|([^{}]+)")
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    tag: str | None
+    relation: str | None
+    clause: int
+    """Tells two neighbouring clauses with one relation apart."""
+
+
+def spans_of(line: str) -> list[Span]:
+    spans = []
+    for clause, (relation, content) in enumerate(_pieces(_CLAUSE, line, RELATIONS)):
+        spans += [Span(text, tag, relation, clause) for tag, text in _pieces(_SPAN, content, TAGS)]
+    return spans
+
+
+def plain(line: str) -> str:
+    return "".join(span.text for span in spans_of(line))
+
+
+def _pieces(
+    pattern: re.Pattern[str], text: str, names: list[str]
+) -> Iterator[tuple[str | None, str]]:
+    if pattern.sub("", text):
+        raise ValueError("has a bracket that is nested, empty or not closed")
+    for name, marked, unmarked in pattern.findall(text):
+        if name and name not in names:
+            raise ValueError(f"has the unknown name {name!r}")
+        yield name or None, marked or unmarked
+
+
+if __name__ == "__main__":
+    for file in sys.argv[1:]:
+        lines = Path(file).read_text("utf-8").splitlines()
+        for number, each in enumerate(lines, 1):
+            try:
+                spans_of(each)
+            except ValueError as error:
+                print(f"{file}:{number}: {error}: {each}")
+        print(f"{file}: {len(lines)} lines")
