@@ -1,0 +1,1 @@
+"""Renders real applications and UI kits, and joins their screens with their written cases."""
