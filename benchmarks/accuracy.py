@@ -6,6 +6,7 @@ DATA holds screens, the ui-* sets and the image sets. Every case runs as `pixelj
 import argparse
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pixeljev_core import Engine, Method
@@ -14,11 +15,23 @@ from pixeljev_core.evaluation.duplicates import groups_of
 from pixeljev_core.evaluation.metrics import Summary, summarise
 from pixeljev_core.evaluation.records import Record, record_cases
 from pixeljev_core.evaluation.tables import breakdown_rows
-from pixeljev_core.io.datasets import Question, read_questions
+from pixeljev_core.io.datasets import Question, ScreenCase, read_cases, read_questions
 from training.fusion_weights import IMAGE_SETS, IMAGES_A_SET, fitting_cases
 
 SCREENS = ("web", "android", "traps", "logic", "refexp", "desktop", "labeldroid")
 METHODS: tuple[Method, ...] = ("letters", "match", "auto")
+
+
+def sealed(engine: Engine, folder: Path) -> None:
+    run, cases = evaluate(engine, folder), read_cases(folder, "test")
+    blind = [
+        replace(case, request=case.request.model_copy(update={"image": None}))
+        for case in cases
+        if isinstance(case, ScreenCase)
+    ]
+    alone = summarise(record_cases(engine, blind, "auto", [r.group for r in run.records]))
+    summaries = {"all": run.summary, **run.by_kind, "all, from the snapshot alone": alone}
+    print_table(breakdown_rows("Kind", summaries))
 
 
 def screens(engine: Engine, data: Path) -> None:
@@ -27,7 +40,6 @@ def screens(engine: Engine, data: Path) -> None:
         for name in SCREENS
     }
     print_table(breakdown_rows("Set", {name: run.summary for name, run in runs.items()}))
-    print_table(breakdown_rows("Kind, on `web`", runs["web"].by_kind))
 
 
 def design_sets(engine: Engine, data: Path) -> None:
@@ -71,7 +83,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
+    parser.add_argument("--sealed", type=Path, help="the rendering of training/apps/sealed")
     given = parser.parse_args()
     default_engine = Engine()
+    if given.sealed:
+        sealed(default_engine, given.sealed)
     for table in given.only:
         TABLES[table](default_engine, given.data)

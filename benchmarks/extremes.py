@@ -11,11 +11,11 @@ from pixeljev_integrations.cli.deciding import DEMO
 
 from benchmarks.timing import Job, Timing, memory, print_row, race
 from pixeljev_core import Engine
-from pixeljev_core.grounding.glossary import commands
+from training.grounding.commands import read_commands
 
 REQUESTS = 2000
 SHOT = Image.open(DEMO / "invoices.png").convert("RGB")
-LABELS = sorted({label for command in commands() for label in command.labels})
+LABELS = sorted({label for command in read_commands() for label in command.labels})
 
 
 def time_start_up(rounds: int) -> None:

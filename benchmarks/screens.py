@@ -51,9 +51,10 @@ def time_select(engine: Engine, data: Path, rounds: int) -> None:
 
 
 def _forget(engine: Engine) -> None:
-    pixels, models = engine.grounder.extractor.pixels, engine.models
+    pixels, models = engine.grounder.pixels, engine.models
     caches: list[Any] = [pixels.crops, pixels.screens, models.ocr.cache, models.siglip.cache]
-    for cache in caches + [encoder.cache for encoder in models.sentences.values()]:
+    encoders = [*models.sentences.values(), *models.matchers.values()]
+    for cache in caches + [encoder.cache for encoder in encoders]:
         cache.clear()
 
 

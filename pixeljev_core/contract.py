@@ -151,7 +151,7 @@ class SelectRequest(Frozen):
 
 
 def schema_sha256(
-    instruction: str, candidates: Sequence[Candidate], pixel_boxes: Iterable[Box | None]
+    instruction: str, candidates: Sequence[Any], pixel_boxes: Iterable[Box | None]
 ) -> str:
     """Identifies a question, whatever the units of its boxes."""
     rows = [

@@ -98,12 +98,15 @@ class Engine:
         *,
         box_format: BoxFormat = "xyxy",
         scale: float | None = None,
+        offscreen: bool = False,
     ) -> Selection:
         """Choose a UI element from candidates, or from the text or path of a snapshot.
 
         `scale` is the number of image pixels in one unit of the boxes. A snapshot usually tells.
+        With `offscreen`, an element that needs scrolling may be chosen. It has no point.
         """
-        return self.select_on(read_screen(image, elements, box_format, scale), instruction)
+        screen = read_screen(image, elements, box_format, scale, offscreen=offscreen)
+        return self.select_on(screen, instruction)
 
     def select_on(self, screen: Screen, instruction: str) -> Selection:
         """`select`, for a caller that has read the screen itself."""

@@ -1,7 +1,7 @@
 """Boxes and points. A box is its corners: x0, y0, x1, y1."""
 
 import math
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pixeljev_core.errors import InvalidRequest
 
@@ -11,6 +11,7 @@ Rect = tuple[int, int, int, int]
 Point = tuple[float, float]
 Size = tuple[int, int]
 BoxFormat = Literal["xyxy", "xywh", "fraction"]
+Corners = TypeVar("Corners", bound=tuple[float, ...])
 
 
 def overlap(one: Box, other: Box) -> Box | None:
@@ -44,16 +45,18 @@ def pixels_per_unit(box_format: BoxFormat, scale: float, size: Size) -> tuple[fl
     return size if box_format == "fraction" else (scale, scale)
 
 
-def in_pixels(box: Box, box_format: BoxFormat, scale: float, size: Size | None, field: str) -> Rect:
-    """A caller's box, clipped to an image of this size. `field` names it in an error."""
+def in_pixels(
+    box: Box, box_format: BoxFormat, scale: float, size: Size | None, field: str
+) -> Rect | None:
+    """A caller's box, checked and clipped to an image of this size. Errors call it `field`."""
     field = f"{field}: {list(box)}"
-    if size is None:
-        raise InvalidRequest(f"{field} needs an image; give one, or leave the boxes out")
     x0, y0, x1, y1 = corners(box, box_format)
     if x1 <= x0 or y1 <= y0:
         raise InvalidRequest(
             f'{field} is empty; give [x0, y0, x1, y1], or box_format="xywh" for width and height'
         )
+    if size is None:
+        return None
     (across, down), (width, height) = pixels_per_unit(box_format, scale, size), size
     x0, y0, x1, y1 = x0 * across, y0 * down, x1 * across, y1 * down
     if max(x1, y1) <= 1 < min(width, height) and min(x1 - x0, y1 - y0) < 1:
@@ -63,12 +66,23 @@ def in_pixels(box: Box, box_format: BoxFormat, scale: float, size: Size | None, 
         raise InvalidRequest(
             f"{field} lies outside the {width}x{height} image; leave it out, or give the `scale`"
         )
-    return max(0, int(x0)), max(0, int(y0)), min(width, math.ceil(x1)), min(height, math.ceil(y1))
+    return clipped(corners(box, box_format), box_format, scale, size)
 
 
-def reading_order(rects: list[Rect]) -> list[Rect]:
-    """Rows from the top, and each row from the left."""
-    row_end = -1
+def clipped(box: Box, box_format: BoxFormat, scale: float, size: Size) -> Rect:
+    """The pixels that a box's corners enclose. There is at least one."""
+    (across, down), (width, height) = pixels_per_unit(box_format, scale, size), size
+    x0, y0 = (
+        min(max(0, int(box[0] * across)), width - 1),
+        min(max(0, int(box[1] * down)), height - 1),
+    )
+    x1, y1 = min(width, math.ceil(box[2] * across)), min(height, math.ceil(box[3] * down))
+    return x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)
+
+
+def reading_order(rects: list[Corners]) -> list[Corners]:
+    """Rows from the top, and each row from the left. Anything may follow the four corners."""
+    row_end = -math.inf
     keyed = []
     for rect in sorted(rects, key=lambda rect: rect[1] + rect[3]):
         if (rect[1] + rect[3]) / 2 > row_end:

@@ -48,12 +48,11 @@ class Adapter(Frozen):
     """None, for every task, comes only from format 1, which did not record them."""
 
 
-class FeatureWeights(Frozen):
-    """What each feature counts towards an element's rank, and towards the target being there."""
+class Alias(Frozen):
+    """What a user's instructions call an element, and the name that it has on their screens."""
 
-    ranking: dict[str, float]
-    presence: dict[str, float]
-    prior: float
+    asked: str
+    label: str
 
 
 class Settings(Frozen):
@@ -63,7 +62,9 @@ class Settings(Frozen):
     prompt_version: Literal[1] = 1
     pixel_budget: Literal[262_144] = 262_144
     calibrations: dict[Route, Calibration] = {}
-    features: FeatureWeights | None = None
+    ranker: str | None = None
+    """The revision of the ranker that the calibration of "elements" was fitted on."""
+    aliases: tuple[Alias, ...] = ()
     probe: Probe | None = None
     adapter: Adapter | None = None
     files: dict[str, str] = {}
@@ -116,8 +117,9 @@ def load_profile(folder: Path) -> Profile:
 
 
 def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
-    renamed = {"mixes": "calibrations", "clues": "features"}
-    data = {renamed.get(key, key): value for key, value in data.items()} | {"format": 2}
+    """Its "clues" were a copy of that release's own weights, and held nothing of the user's."""
+    kept = {key: value for key, value in data.items() if key not in ("mixes", "clues")}
+    data = kept | {"format": 2, "calibrations": data.get("mixes", {})}
     if most_options := data.pop("adapter_reads", None):
         data["adapter"] = {"most_options": most_options, "scope": None}
     return data

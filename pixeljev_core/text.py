@@ -1,25 +1,25 @@
-"""Compares words the way a reader would: blind to case, accents, endings and small slips."""
+"""Cuts text into what is compared: words, which may match loosely, and terms, which may not."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from functools import lru_cache
 
-from rapidfuzz.distance import Levenshtein
-
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+CJK = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
+_TERM = re.compile(rf"[{CJK}]|[^\s{CJK}]+")
+_PUNCTUATION = "\"'“”„‘’«»「」『』()[]{}<>,;:.!?¿¡…、。*|·•–—"
+_ACCENT = re.compile("[\u0300-\u036f]")
+_JOINER = re.compile(r"(?<=[^\W\d])[-_'’](?=[^\W\d])")
 _SHORTCUT = re.compile(r"(?<=\S) \(?(?:(?:Ctrl|Strg|Alt|Shift|Cmd|Meta) ?\+ ?|[⌘⌥⇧⌃] ?)+\S+$", re.I)
 _LOOK_ALIKE = str.maketrans("i1|0", "lllo")
-_LATIN = str.maketrans("łıø", "lio")
+_LATIN = str.maketrans("łıø−", "lio-")
 
-FILLER = frozenset(
+STOP_WORDS = frozenset(
     """
     a an the of for to in on at by with from into and or is are be it its this that these those
-    my me i you your please then next beside near under above below inside within named called
-    labelled labeled row card entry item line
+    my me i you your please s
     """.split()  # noqa: SIM905
 )
-ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 
 
 def spaced(text: str) -> str:
@@ -32,42 +32,39 @@ def without_shortcut(label: str) -> str:
     return label[:-60] + _SHORTCUT.sub("", label[-60:])
 
 
-def lines_of(text: str) -> list[str]:
-    """Playwright drops line breaks, so "JonesUpdated" is also taken as the ends of two lines."""
-    parted = re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z])", "\n", text)
-    return list(dict.fromkeys([*text.splitlines(), *parted.splitlines()]))
+def parted(text: str) -> str:
+    """Playwright drops line breaks, so "JonesUpdated" may be the ends of two lines."""
+    return re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z])", "\n", text)
 
 
-@lru_cache(2**14)
+def _folded(text: str) -> str:
+    """Without case and Latin accents. The marks of other scripts make other letters, and stay."""
+    if text.isascii():
+        return text.lower()
+    apart = unicodedata.normalize("NFKD", text.casefold().translate(_LATIN))
+    return unicodedata.normalize("NFC", _ACCENT.sub("", apart))
+
+
+@lru_cache(2**15)
 def words(text: str) -> tuple[str, ...]:
-    """The words of a text, or its symbols if it has none."""
-    plain = unicodedata.normalize("NFKD", text.casefold().translate(_LATIN))
-    plain = "".join(character for character in plain if not unicodedata.combining(character))
+    """Runs of letters and digits, or the symbols of a text that has none."""
+    plain = _folded(text)
     return tuple(_WORD.findall(plain) or plain.split())
 
 
-def spelling(parts: Iterable[str], was_read: bool) -> str:
-    """Words run together. In text that was read off pixels, I, l and 1 are one letter."""
-    joined = "".join(parts)
-    return joined.translate(_LOOK_ALIKE) if was_read else joined
+@lru_cache(2**15)
+def terms(text: str) -> tuple[str, ...]:
+    """What stands between spaces, with its symbols: "10.0.0.1", "c++", "billing-db"."""
+    found = [re.sub(r"['’]s$", "", t.strip(_PUNCTUATION)) for t in _TERM.findall(_folded(text))]
+    return tuple(filter(None, found)) or words(text)
 
 
-def likeness(word: str, others: Iterable[str], was_read: bool) -> float:
-    """1 if the word is among the others, less for another ending or a slip, and otherwise 0."""
-    return max((_alike(word, other, was_read) for other in others), default=0.0)
-
-
-@lru_cache(2**16)
-def _alike(one: str, other: str, was_read: bool) -> float:
-    if spelling([one], was_read) == spelling([other], was_read):
-        return 1.0
-    if min(len(one), len(other)) < 3 or not (one.isalpha() and other.isalpha()):
-        return 0.0
-    if _stem(one) == _stem(other):
-        return 0.9
-    is_slip = len(one) > (4 if was_read else 6) and Levenshtein.distance(one, other) == 1
-    return 0.7 if is_slip else 0.0
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word)
+@lru_cache(2**15)
+def spelling(text: str, was_read: bool = False) -> str:
+    """Equal for two ways to write one name. In text read off pixels, I, l and 1 are one letter."""
+    if was_read:
+        return "".join(words(text)).translate(_LOOK_ALIKE)
+    text = text.replace(" & ", " and ")
+    parts = [term for term in terms(text) if len(term) > 1 or term.isalnum()] or terms(text)
+    # Spaces count only between digits: "1 5" is not "15".
+    return re.sub(r"(?<!\d) | (?!\d)", "", _JOINER.sub("", " ".join(parts)))

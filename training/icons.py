@@ -1,4 +1,4 @@
-"""Trains the icon model on open icon sets and their names: python -m training.icons NODE_MODULES
+"""Trains the icon model on open icon sets: python -m training.icons NODE_MODULES OUT
 
 NODE_MODULES holds the npm packages @iconify/json, @tabler/icons and lucide-static.
 """
@@ -17,11 +17,11 @@ import resvg_py
 import torch
 from PIL import Image
 
-from pixeljev_core.grounding.glossary import commands
 from pixeljev_core.models.icons.preprocessing import centred
 from pixeljev_core.models.imaging import Pixels
-from pixeljev_core.models.networks import WEIGHTS, IconNet
+from pixeljev_core.models.networks import IconNet
 from pixeljev_core.models.registry import ModelRegistry
+from training.grounding.commands import read_conventions
 from training.loop import train
 
 STEPS, BATCH = 2600, 192
@@ -71,15 +71,15 @@ def render(svg: str) -> Pixels:
 
 
 def captions(modules: Path) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """Other ways to say each name: the sets' own tags, and the glossary's conventions."""
+    """Other ways to say each name: the sets' own tags, and what applications use it for."""
     tags: dict[str, list[str]] = defaultdict(list)
     conventions: dict[str, list[str]] = defaultdict(list)
     for key, words in json.loads((modules / "lucide-static/tags.json").read_text()).items():
         tags[name_of(key)] += words[:8]
     for key, icon in json.loads((modules / "@tabler/icons/icons.json").read_text()).items():
         tags[name_of(key)] += [str(tag) for tag in icon["tags"][:4] if tag]
-    for command in commands():
-        for name in command.icons:
+    for command in read_conventions():
+        for name in command.looks:
             conventions[name] += [*command.labels[:1], *command.labels, *command.purposes]
     return tags, conventions
 
@@ -110,7 +110,7 @@ def as_on_screen(icon: Pixels, rng: random.Random) -> Pixels:
     return centred(small[y : y + height, x : x + width] if width else small)
 
 
-def main(modules: Path) -> None:
+def main(modules: Path, out: Path) -> None:
     drawings = collect(modules)
     icons = {name: list(map(render, found)) for name, found in drawings.items()}
     tags, conventions = captions(modules)
@@ -148,8 +148,8 @@ def main(modules: Path) -> None:
             )
         return total / 4
 
-    train(net, loss, STEPS, WEIGHTS / "glyphs.safetensors")
+    train(net, loss, STEPS, out / "glyphs.safetensors")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:3]))

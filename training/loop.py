@@ -15,6 +15,7 @@ def train(
     rate: float = 3e-3,
 ) -> None:
     """Minimise `loss`, which draws its own batch, and save the weights in half precision."""
+    out.parent.mkdir(parents=True, exist_ok=True)
     torch.set_flush_denormal(True)
     net.to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.05, fused=True)

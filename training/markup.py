@@ -5,20 +5,11 @@ training/instructions/README.md describes the markup.
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-TAGS = """
-    n v do type on off no then x
-    button link field checkbox radio tab dropdown slider icon image text cell column option row
-    dialog menu toolbar sidebar navbar footer table pager section
-    top bottom left right middle fromtop frombottom fromleft fromright
-    # #1 #2 #3 #4 #5 #6 #7 #8 #9 #10 #-1 #-2 #-3
-    red orange yellow green teal blue purple pink brown black white grey solid outlined big small
-    checked unchecked selected disabled enabled expanded collapsed empty filled
-""".split()  # noqa: SIM905
-RELATIONS = "in by left right above below before after between not".split()  # noqa: SIM905
+from pixeljev_core.models.tags import RELATIONS, TAGS
 
 _CLAUSE = re.compile(r"\[(\S+) ([^\[\]]+)\]|([^\[\]]+)")
 _SPAN = re.compile(r"\{(\S+) ([^{}]+)\}|([^{}]+)")
@@ -45,7 +36,7 @@ def plain(line: str) -> str:
 
 
 def _pieces(
-    pattern: re.Pattern[str], text: str, names: list[str]
+    pattern: re.Pattern[str], text: str, names: Sequence[str]
 ) -> Iterator[tuple[str | None, str]]:
     if pattern.sub("", text):
         raise ValueError("has a bracket that is nested, empty or not closed")

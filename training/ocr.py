@@ -1,4 +1,4 @@
-"""Trains the text reader on drawn text: python -m training.ocr NODE_MODULES
+"""Trains the text reader on drawn text: python -m training.ocr NODE_MODULES OUT
 
 Needs the fonts named in docs/models.md, and the icons that training.icons uses. It learns plain
 lines first, and then to pass over icons. No screenshot of a real application is used.
@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from pixeljev_core.models.imaging import Pixels
-from pixeljev_core.models.networks import ALPHABET, WEIGHTS, RecognitionNet
+from pixeljev_core.models.networks import ALPHABET, RecognitionNet
 from training.icons import collect, render
 from training.lines import element_lines, plain_line
 from training.loop import train
@@ -20,7 +20,9 @@ from training.loop import train
 BATCH, NEIGHBOURS = 32, 4000
 
 
-def learn(net: RecognitionNet, samples: list[tuple[Pixels, str]], steps: int, rate: float) -> None:
+def learn(
+    net: RecognitionNet, samples: list[tuple[Pixels, str]], out: Path, steps: int, rate: float
+) -> None:
     samples = sorted(samples, key=lambda pair: pair[0].shape[1])
     rng = random.Random(0)
 
@@ -44,7 +46,7 @@ def learn(net: RecognitionNet, samples: list[tuple[Pixels, str]], steps: int, ra
         )
         return total / (sum(lengths) + BATCH)
 
-    train(net, loss, steps, WEIGHTS / "reader.safetensors", rate)
+    train(net, loss, steps, out / "reader.safetensors", rate)
 
 
 def cluttered_lines(modules: Path) -> list[tuple[Pixels, str]]:
@@ -56,6 +58,7 @@ def cluttered_lines(modules: Path) -> list[tuple[Pixels, str]]:
 
 if __name__ == "__main__":
     torch.manual_seed(0)
+    modules, folder = map(Path, sys.argv[1:3])
     reader = RecognitionNet()
-    learn(reader, [plain_line(seed) for seed in range(140_000)], steps=11_000, rate=3e-3)
-    learn(reader, cluttered_lines(Path(sys.argv[1])), steps=5000, rate=1.2e-3)
+    learn(reader, [plain_line(seed) for seed in range(140_000)], folder, steps=11_000, rate=3e-3)
+    learn(reader, cluttered_lines(modules), folder, steps=5000, rate=1.2e-3)

@@ -19,11 +19,11 @@ def right_ids(case: ScreenCase, screen: Screen, by_point: bool = False) -> set[s
 
 
 def is_on_target(case: ScreenCase, screen: Screen, row: Row) -> bool:
-    near = [target for target in case.targets if row.pixel_box and overlap(row.pixel_box, target)]
+    near = [t for t in case.targets if not row.box or (row.pixel_box and overlap(row.pixel_box, t))]
     point = pixel_point(screen, row) if near else None
     return point is not None and any(contains(target, point) for target in near)
 
 
 def pixel_point(screen: Screen, row: Row) -> Point | None:
-    point = click_point(screen, row) if row.pixel_box else None
+    point = click_point(screen, row) if screen.view else None
     return screen.in_pixels(point) if point else None

@@ -10,9 +10,8 @@ from PIL import Image, ImageFilter
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.evaluation.answers import screen_of
 from pixeljev_core.evaluation.records import Record
-from pixeljev_core.evaluation.redaction import redacted, says_to_type
+from pixeljev_core.evaluation.redaction import may_give_value, redacted, says_to_type
 from pixeljev_core.geometry import Box
-from pixeljev_core.grounding.parser import may_give_value
 from pixeljev_core.io.datasets import Case, Question, ScreenCase
 from pixeljev_core.io.images import load_image
 from pixeljev_core.screen.drawing import without_typed_text

@@ -3,14 +3,19 @@
 import re
 from collections.abc import Iterable
 
-from pixeljev_core.text import FILLER, ORDINALS, words
+from pixeljev_core.text import STOP_WORDS, words
 
 MASK = "•••"
 
 _STARTS_WITH_TYPING = re.compile(r"\s*(?:please )?(?:type|enter|input|fill|paste)\b", re.I)
 _QUOTED_OR_WORD = re.compile(r""""[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w)|\S+""")
-_HARMLESS = FILLER | {
-    *ORDINALS,
+_MAY_GIVE_VALUE = re.compile(
+    r"\b(?:typ(?:e|ing)|enter|input|fill|write|put|set|change|paste|search|key in|pass\w*|pin"
+    r"|(?:log|sign) ?(?:in|on))\b|=",
+    re.I,
+)
+_HARMLESS = STOP_WORDS | {
+    *"first second third next beside near under above below inside named row card item".split(),  # noqa: SIM905
     *"type enter input fill write put set change paste search click tap select as log sign".split(),  # noqa: SIM905
     *"field box bar text area button where i can left right top bottom last empty".split(),  # noqa: SIM905
 }
@@ -18,6 +23,10 @@ _HARMLESS = FILLER | {
 
 def says_to_type(instruction: str) -> bool:
     return bool(_STARTS_WITH_TYPING.match(instruction))
+
+
+def may_give_value(instruction: str) -> bool:
+    return bool(_MAY_GIVE_VALUE.search(instruction))
 
 
 def redacted(instruction: str, labels: Iterable[str]) -> str:

@@ -25,7 +25,8 @@ class Observation:
 
 
 def places_of(right: Collection[str], task: Task) -> tuple[int, ...]:
-    return tuple(i for i, candidate in enumerate(task.candidates) if str(candidate.id) in right)
+    ids = [str(task.candidates[place].id) for place in range(len(task.candidates))]
+    return tuple(place for place, id in enumerate(ids) if id in right)
 
 
 def fit_weights(observations: Sequence[Observation], start: Calibration) -> Calibration:

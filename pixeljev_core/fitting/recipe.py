@@ -17,11 +17,12 @@ from pixeljev_core.evaluation.answers import right_ids, screen_of
 from pixeljev_core.evaluation.duplicates import groups_of
 from pixeljev_core.evaluation.metrics import Summary, summarise
 from pixeljev_core.evaluation.records import record_cases
+from pixeljev_core.fitting.aliases import fit_aliases
 from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, places_of
 from pixeljev_core.fitting.draft import drafting
 from pixeljev_core.fitting.probe import fit_probe, has_fixed_labels
 from pixeljev_core.fitting.splits import PAPER_SHARES, Splits, split
-from pixeljev_core.grounding.grounder import defaults
+from pixeljev_core.grounding.grounder import ranker_weights
 from pixeljev_core.grounding.task import GroundingTask
 from pixeljev_core.io.datasets import Case, ScreenCase, as_question, read_cases
 from pixeljev_core.profile import Adapter, Scope, Settings, write_settings
@@ -85,7 +86,9 @@ def fit(
         settings, notes = _calibrated(
             engine_with(draft), settings, splits.calibration, sorted(methods), error_rate
         )
-        write_settings(draft, settings)
+        # Learnt after calibration, which they would flatter, as they know these cases by heart.
+        aliases = fit_aliases(engine, splits.calibration) if method != "letters" else ()
+        write_settings(draft, settings.model_copy(update={"aliases": aliases}))
         after = summarise(record_cases(engine_with(draft), held_out, compared, groups))
 
     if (after.accuracy or 0) < (before.accuracy or 0):
@@ -167,13 +170,13 @@ def _calibrated(
         )
         if note:
             notes.append(note)
-    features = None
-    if "elements" in calibrations:  # The weights rest on these encoders, even if none ran.
-        features = defaults().features
+    ranker = None
+    if "elements" in calibrations:  # Its scores rest on these encoders, even if none ran.
+        ranker = ranker_weights().revision
         for role in ("english", "multilingual"):
             engine.models.locate(role)
     pins = settings.models | engine.models.pins()
-    fitted = {"calibrations": calibrations, "features": features, "models": pins}
+    fitted = {"calibrations": calibrations, "ranker": ranker, "models": pins}
     return settings.model_copy(update=fitted), notes
 
 

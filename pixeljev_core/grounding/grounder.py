@@ -1,25 +1,34 @@
-"""Scores elements by a weighted sum of features, and asks whether the best is good enough."""
+"""The screen pipeline: index the screen, read the instruction against it, and weigh the rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
-from pixeljev_core.calibration import Calibration, Evidence, Scored, Scores
+from pixeljev_core.calibration import Calibration, Scored
 from pixeljev_core.contract import Frozen
-from pixeljev_core.grounding.features import Columns, FeatureExtractor, Features
+from pixeljev_core.grounding.aliases import with_aliases
+from pixeljev_core.grounding.evidence import as_evidence
+from pixeljev_core.grounding.index import Index
+from pixeljev_core.grounding.parser import literal
+from pixeljev_core.grounding.reading import Reading, queries_of, read
+from pixeljev_core.grounding.semantic import pictures_of
 from pixeljev_core.grounding.task import GroundingTask
-from pixeljev_core.models.language_id import foreign_language
+from pixeljev_core.models.packaged import Weights, read_weights
+from pixeljev_core.models.ranker import Ranker
 from pixeljev_core.models.registry import ModelRegistry
-from pixeljev_core.profile import FeatureWeights, Settings
+from pixeljev_core.profile import Settings
+from pixeljev_core.runtime.cache import Cache
+from pixeljev_core.screen.appearance import PixelReader
+from pixeljev_core.screen.scene import Scene
+from pixeljev_core.screen.table import Screen
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.json")
 
 
 class Defaults(Frozen):
-    features: FeatureWeights
     calibration: Calibration
+    absent: float
+    """How likely it must be that nothing fits, for the status to say so."""
 
 
 @cache
@@ -27,44 +36,67 @@ def defaults() -> Defaults:
     return Defaults.model_validate_json(DEFAULTS_FILE.read_bytes())
 
 
+@cache
+def ranker_weights() -> Weights:
+    return read_weights("ranker")
+
+
 class Grounder:
     def __init__(self, models: ModelRegistry, settings: Settings) -> None:
-        self.extractor = FeatureExtractor(models)
-        self._weights = settings.features or defaults().features
-        self._calibration = settings.calibrations.get("elements", defaults().calibration)
+        self._models, self._settings = models, settings
+        self.pixels = PixelReader(models)
+        self.indexes: Cache[Index] = Cache(128 * 2**20, lambda i: 3 * i.scene.screen.bytes_held())
 
     def score(self, task: GroundingTask) -> Scored:
-        features = self.extractor.extract(task.screen, task.instruction)
-        evidence = as_evidence(task, features, self._weights)
-        return Scored("elements", self._calibration, {"elements": evidence})
+        instruction, weights = tidied(task.instruction), ranker_weights()
+        index = self.index(task.screen, instruction)
+        queries = queries_of(self._models, index, instruction)
+        queries = with_aliases(self._models, index, queries, self._settings.aliases)
+        readings = [read(self._models, index, q, Ranker(weights, "match")) for q in queries]
+        scores = [r.scores + Ranker(weights, "status")(r.features) for r in readings]
+        used = self._used(index, readings)
+        evidence = as_evidence(index, instruction, readings, scores, used, defaults().absent)
+        return Scored("elements", self._calibration(), {"elements": evidence})
+
+    def _calibration(self) -> Calibration:
+        """One that was fitted on another ranker's scores can only make the default more careful."""
+        default, fitted = defaults().calibration, self._settings.calibrations.get("elements")
+        if fitted and self._settings.ranker != ranker_weights().revision:
+            return default.model_copy(
+                update={"threshold": max(default.threshold, fitted.threshold)}
+            )
+        return fitted or default
+
+    def index(self, screen: Screen, instruction: str) -> Index:
+        if screen.is_tree:
+            return self.indexes.get(screen, lambda: Index(Scene(screen, self.pixels)))
+        # The rest of the image is read only if no element has the very name.
+        index = Index(Scene(screen, self.pixels, reads_all=False))
+        query = literal(instruction, index.names)
+        if screen.picture is None or (query and index.names.has(query.target.name)):
+            return index
+        return Index(Scene(screen, self.pixels))
+
+    def _used(self, index: Index, readings: Sequence[Reading]) -> dict[str, str]:
+        models, used = self._models, {"pixeljev/ranker": ranker_weights().revision}
+        if any(row.pixel_box for row in index.rows):
+            used |= {
+                "pixeljev/reader": models.ocr.revision,
+                "pixeljev/glyphs": models.icons.revision,
+            }
+        if readings[0].query.source != "literal":
+            used["pixeljev/tagger"] = models.tagger.revision
+            used[models.tagger.source.name] = models.tagger.source.revision
+        if any(reading.match.used_meaning for reading in readings):
+            encoders = models.matchers.values()
+            used["pixeljev/matcher"] = "".join(
+                e.adapter.revision[:6] for e in encoders if e.adapter
+            )
+            used |= {encoder.source.name: encoder.source.revision for encoder in encoders}
+            if len(pictures_of(index)):
+                used[models.siglip.source.name] = models.siglip.source.revision
+        return used
 
 
-def as_evidence(task: GroundingTask, features: Features, weights: FeatureWeights) -> Evidence:
-    ranking = _weighted(features.columns, weights.ranking)
-    scores, unavailable = np.split(ranking, [len(task.candidates)])
-    best, total = int(scores.argmax()), float(np.logaddexp.reduce(scores))
-    # The log-odds that the target is on the screen, going by the element that fits best.
-    presence = _weighted(features.columns, weights.presence) + weights.prior
-    if len(unavailable) and unavailable.max() > scores[best] + 1:
-        index = int(unavailable.argmax())
-        if (sureness := presence[len(scores) + index]) > 0:
-            row = task.screen.unavailable[index]
-            absence = f"the element that fits best is {row.id}, which is {row.unavailable}"
-            return Evidence(scores, features.models, total + 1 + sureness, absence=absence)
-    doubt = None
-    if not features.is_readable:
-        doubt = "the instruction is in a language that the models cannot read"
-    elif presence[best] > 0:
-        doubt = features.doubts[best]
-    elif _differ_in_language(features.labels, task.instruction):  # so it may only seem absent
-        doubt = "the screen seems to be in another language; give the label as it stands there"
-    return Evidence(scores, features.models, total - presence[best], doubt)
-
-
-def _weighted(columns: Columns, weights: Mapping[str, float]) -> Scores:
-    terms = [weights.get(name, 0) * column for name, column in columns.items()]
-    return np.asarray(np.sum(terms, axis=0))
-
-
-def _differ_in_language(labels: Sequence[str], instruction: str) -> bool:
-    return foreign_language(" ".join(labels)[:2000]) not in (None, foreign_language(instruction))
+def tidied(instruction: str) -> str:
+    return " ".join(instruction.split())

@@ -1,138 +1,122 @@
-"""Takes an instruction apart: what is named, what kind of element it is, and where."""
+"""Takes an instruction apart by its tags. The screen may suggest a second reading."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
 
-from pixeljev_core.text import FILLER, ORDINALS, words
+from pixeljev_core.grounding.alternatives import alternatives
+from pixeljev_core.grounding.lexical import Lexicon
+from pixeljev_core.grounding.query import Clause, Description, Query
+from pixeljev_core.grounding.words import OBSTACLES, Word, tagged_words
+from pixeljev_core.models import tags
+from pixeljev_core.models.tagger import Tagging
+from pixeljev_core.text import words
 
-_QUOTED = re.compile(
-    r"""(?<!\w)(?:"(.+?)"|“(.+?)”|„(.+?)“|«(.+?)»|「(.+?)」|‘(.+?)’|'(.+?)')(?!\w)"""
-)
-_POINTING = re.compile(
-    r"^(?:please )?(?:(?:(?:double|right|left|mouse|long)[- ])?(?:click|tap|press)|hit|select"
-    r"|choose|pick|locate|tick|toggle|focus|hover over|go to|navigate to|switch to"
-    r"|open|turn off|turn on"
-    r"|klicke?(?:n sie)? auf|tippe auf|(?:clique|cliquez|cliquer|appuyez) sur|(?:haz|haga) clic en"
-    r"|(?:clicca|fai clic) su|clique (?:em|n[oa])|klik op|нажми(?:те)?(?: на)?)"
-    r"(?: on)?(?: (?:the|a|an))?[: ]+|^(?:点击|单击) ?",
-    re.I,
-)
-_TYPING = re.compile(r"\b(?:type|enter|input|fill(?: in| out)?|search for)\b(?! *$)", re.I)
-_TYPING_INTO = re.compile(r"^(?:type|enter|input|fill)(?: in| into| out)?(?: the)? ", re.I)
-_MAY_GIVE_VALUE = re.compile(
-    r"\b(?:typ(?:e|ing)|enter|input|fill|write|put|set|change|paste|search|key in|pass\w*|pin"
-    r"|(?:log|sign) ?(?:in|on))\b|=",
-    re.I,
-)
-_THE = re.compile(r"^the ", re.I)
-_KINDS = {
-    "field": "field|input|text ?box|text ?area|(?:(?<=search )|(?<=address ))(?:bar|box)",
-    "checkbox": "check ?box|switch|toggle|radio(?: button)?",
-    "button": "button|icon",
-    "link": "link",
-    "tab": "tab",
-    "menu": "drop-?down|menu(?: item)?|option",
-}
-_KIND = re.compile(rf" (?:{'|'.join(_KINDS.values())})\b", re.I)
-_KIND_AT_END = re.compile(f"{_KIND.pattern}$", re.I)
-_CLAUSE = re.compile(r" (?:to|and|for|by|(?:in|on|from|at|of) the) .*|, .*", re.I)
-_OWNER = re.compile(r"(?<!search)(?<!look)(?: for | next to | beside |: )(?:the |an? )?(\w+)", re.I)
-SIDES = {
-    **dict.fromkeys(["left", "leftmost"], (-1, 0)),
-    **dict.fromkeys(["right", "rightmost"], (1, 0)),
-    **dict.fromkeys(["top", "topmost", "upper"], (0, -1)),
-    **dict.fromkeys(["bottom", "bottommost", "lower"], (0, 1)),
-}
+_QUOTES = "\"“”„«»「」『』‘’'"
+_CLICK_ON_QUOTED = re.compile(r'(?:click|tap|press)(?: on)? "([^"]+)"\.?', re.I)
+_LEADING_FILLER = re.compile(r"^(?:(?:the|of|to|for|in|on|an?|and|with|from|at)\b ?)+")
 
 
-@dataclass(frozen=True)
-class Query:
-    target: str
-    """The instruction without its verb of pointing, and without any text that is to be typed."""
-    names: tuple[tuple[str, ...], ...]
-    """Ways in which the whole instruction may be nothing but the element's name."""
-    full_names: tuple[tuple[str, ...], ...]
-    """Those of them that keep any word for a kind, which may be part of a name: Toggle sidebar."""
-    head: str | None
-    """The name in a longer command: Shape, in "Select 'Shape' from the drop-down menu"."""
-    words: tuple[str, ...]
-    """The words of the target that carry meaning, in order."""
-    specific: frozenset[str]
-    """Words that single something out: numbers, proper names, and parts of identifiers."""
-    kind: str | None
-    is_command: bool
-    """It says what to point at, and so in the screen's own words, and not what to achieve."""
-    is_quotation: bool
-    """It gives nothing but a name in quotation marks."""
-    may_give_value: bool
-    """Any of its words could be text to type, so none may be repeated in a result."""
+def literal(instruction: str, names: Lexicon) -> Query | None:
+    """The reading of an instruction that is nothing but a name, which needs no model."""
+    if quoted := _CLICK_ON_QUOTED.fullmatch(instruction):
+        return Query(Description(quoted[1], quoted[1], True), verb="do", source="literal")
+    if names.has(instruction):
+        return Query(Description(instruction, instruction), source="literal")
+    return None
 
 
-def parse(instruction: str) -> Query:
-    text = " ".join(instruction.split()).rstrip(".! ") or instruction.strip()
-    wants_text = bool(_TYPING.search(_QUOTED.sub("…", text))) and not _POINTING.match(text)
-    if wants_text:
-        text = _without_value(text)
-    pointed = (_TYPING_INTO if wants_text else _POINTING).sub("", text) or text
-    unquoted = _QUOTED.sub(lambda found: found[found.lastindex or 0], pointed)
-    outside = _QUOTED.sub("", pointed).strip()
-    kind = next(
-        (k for k, nouns in _KINDS.items() if re.search(rf"\b({nouns})\b", outside, re.I)), None
-    )
-    target = _KIND_AT_END.sub("", unquoted) if outside else unquoted
-    bare = _KIND.sub("", target) if kind else target
-    is_command, head = pointed != text or outside != pointed, _head(text)
+def parse(text: str, tagging: Tagging, names: Lexicon) -> list[Query]:
+    """The tagger's own reading comes first."""
+    tagged = tagged_words(text, tagging)
+    queries = [_query(text, tagged)]
+    for other in alternatives(text, tagged, tagging, names):
+        query = replace(_query(text, other.tagged), source=other.source, odds=other.odds)
+        if all((query.target, query.clauses) != (each.target, each.clauses) for each in queries):
+            queries.append(replace(query, risk=1) if other.is_risky else query)
+    unread = text[tagged[-1].end if tagged else 0 :]
+    if any(map(str.isalnum, unread)):
+        return [replace(query, obstacle="unread") for query in queries]
+    return queries
+
+
+def _query(text: str, tagged: list[Word]) -> Query:
+    obstacle = next((tag for tag in OBSTACLES if any(word.tag == tag for word in tagged)), "")
+    tagged = [word for word in tagged if word.tag not in OBSTACLES]
+    own = [word for word in tagged if not word.relation]
+    clauses = []
+    for (relation, _), group in groupby(tagged, lambda word: (word.relation, word.clause)):
+        members = list(group)
+        anchor = _description(text, members) if relation else Description()
+        if anchor.regions and anchor == Description(regions=anchor.regions):  # "on the left"
+            own += [word for word in members if word.tag in tags.REGIONS]
+        elif anchor != Description():
+            clauses.append(Clause(relation, anchor))
+    # "The button to the left" has a relation, and nothing that it is to the left of.
+    unplaced = {word.relation for word in tagged if word not in own} - {c.relation for c in clauses}
+    if unplaced - {"in", "by"} and not any(word.relation for word in own):
+        obstacle = obstacle or "x"
+    verbs = [word.tag for word in tagged if word.tag in tags.VERBS]
+    used = {term for word in tagged if word.tag for term in words(text[word.begin : word.end])}
+    filler = [text[word.begin : word.end] for word in tagged if not word.tag]
     return Query(
-        target=target,
-        names=tuple(dict.fromkeys(map(words, (text, unquoted, target, _THE.sub("", target))))),
-        full_names=(words(text),) if wants_text else (words(text), words(unquoted)),
-        head=head if is_command and words(head) not in ((), words(target)) else None,
-        words=tuple(word for word in words(bare) if word not in FILLER) or words(target) or (text,),
-        specific=_specific(bare, outside),
-        kind="field" if wants_text else kind,
-        is_command=is_command,
-        is_quotation=not outside,
-        may_give_value=may_give_value(instruction),
+        target=_description(text, own),
+        clauses=tuple(clauses),
+        verb=next((verb for verb in verbs if verb != "do"), "do" if verbs else ""),
+        value=_text_of(text, tagged, ("v",)),
+        obstacle=obstacle,
+        risk=max((word.risk for word in tagged), default=0),
+        stray=tuple(w for w in filler if re.search(r"\d", w) and not used.issuperset(words(w))),
     )
 
 
-def may_give_value(instruction: str) -> bool:
-    return bool(_MAY_GIVE_VALUE.search(instruction))
+def _description(text: str, tagged: list[Word]) -> Description:
+    def last(group: Sequence[str]) -> str:
+        return next((word.tag for word in reversed(tagged) if word.tag in group), "")
 
-
-def _without_value(text: str) -> str:
-    """What is to be typed says nothing of where."""
-    value = _QUOTED.search(text)
-    if value and re.search(
-        r"\b(?:type|enter|input|for|with)(?: in)? ?$", text[: value.start()], re.I
-    ):
-        return text[: value.start()].rstrip() + text[value.end() :]
-    return text
-
-
-def _specific(target: str, unquoted_part: str) -> frozenset[str]:
-    names = [word for word in target.split() if re.search(r"\w[-_.@]\w|\d", word)]
-    if unquoted_part:
-        names += re.findall(r"(?<= )[A-Z]\w+", unquoted_part) + _OWNER.findall(target)
-    return (
-        frozenset(word for name in names for word in words(name) if rank([word]) is None) - FILLER
+    name = _text_of(text, tagged, ("n",))
+    kind = last(tags.KINDS) or last(tags.PARTS)
+    if is_anchor := bool(tagged) and all(word.relation for word in tagged):
+        name = _LEADING_FILLER.sub("", name)
+        # "The status column of the table" is in the column.
+        kind = next((word.tag for word in tagged if word.tag in (*tags.KINDS, *tags.PARTS)), "")
+    ordinal = last(tags.ORDINALS).removeprefix("#")
+    if digits := re.search(r"[0-9]{1,6}", _text_of(text, tagged, ("#",))):
+        ordinal = digits[0]
+    before = text[: next((word.begin for word in tagged if word.tag == "n"), 0)]
+    said = ("n", *tags.VERBS[1:], *tags.KINDS, *tags.PARTS, *tags.COLOURS, *tags.STATES)
+    has_verb = not is_anchor and not _is_only_pointing(text, tagged)
+    return Description(
+        name=name,
+        phrase=_text_of(text, tagged, (*said, "do") if has_verb else said),
+        is_quoted=bool(name) and before[-1:] in set(_QUOTES),
+        kind=kind,
+        ordinal=int(ordinal or 0),
+        counted_from=last(tags.STARTS).removeprefix("from"),
+        regions=tuple(dict.fromkeys(word.tag for word in tagged if word.tag in tags.REGIONS)),
+        colour=last(tags.COLOURS),
+        style=last(tags.STYLES),
+        state=last(tags.STATES),
     )
 
 
-def _head(text: str) -> str:
-    command = _POINTING.sub("", re.sub(r"^(?:in|on|from|at|once) [^,]*, ", "", text, flags=re.I))
-    quoted, clause = _QUOTED.search(command), _CLAUSE.search(command)
-    if quoted and not (clause and clause.start() < quoted.start()):
-        return quoted[quoted.lastindex or 0]
-    return _KIND_AT_END.sub("", _CLAUSE.sub("", command))
+def _is_only_pointing(text: str, tagged: list[Word]) -> bool:
+    """A label may start with "open" or "select", and does not with "click"."""
+    return bool({"click", "tap", "press", "hit"} & set(words(_text_of(text, tagged, ("do",)))))
 
 
-def rank(asked: list[str]) -> int | None:
-    """The index that an ordinal among these words points to: "second last" is -2."""
-    numbers = [ORDINALS.index(word) + 1 for word in asked if word in ORDINALS]
-    numbers += [
-        int(word[:-2]) for word in asked if re.fullmatch(r"[1-9][0-9]{0,3}(st|nd|rd|th)", word)
-    ]
-    if "last" in asked or (numbers and {"bottom", "right"} & set(asked)):
-        return -(numbers or [1])[0]
-    return numbers[0] - 1 if numbers else None
+def _text_of(text: str, tagged: list[Word], wanted: Sequence[str]) -> str:
+    """The words with these tags. A hyphen or a sign that is written on to one belongs to it."""
+    parts: list[list[int]] = []
+    for place, word in enumerate(tagged):
+        is_joined = bool(parts) and parts[-1][1] == word.begin
+        shown = text[word.begin : word.end]
+        touches_next = any(w.begin == word.end and w.tag in wanted for w in tagged[place + 1 :][:1])
+        is_sign = not word.tag and shown in "+-#$€£%_" and (is_joined or touches_next)
+        if word.tag in wanted or is_sign:
+            if is_joined:
+                parts[-1][1] = word.end
+            else:
+                parts.append([word.begin, word.end])
+    return " ".join(text[begin:end] for begin, end in parts).strip("- ")

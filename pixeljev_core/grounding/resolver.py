@@ -1,42 +1,211 @@
-"""Tells look-alikes apart by their context, their kind, and words such as "second" and "left"."""
+"""Applies a query's anchors, relations, regions and ordinals to the rows that match it."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pixeljev_core.geometry import Rect, reading_order
-from pixeljev_core.grounding.matcher import Match
-from pixeljev_core.grounding.parser import SIDES, Query, rank
-from pixeljev_core.screen.table import Row
+from pixeljev_core.grounding import places, relations
+from pixeljev_core.grounding.anchors import Scorer, find_anchor
+from pixeljev_core.grounding.index import Index
+from pixeljev_core.grounding.query import Clause, Description, Query
+from pixeljev_core.grounding.relations import Standing
+from pixeljev_core.models.tags import PARTS
+from pixeljev_core.screen.structure import Flags, Indices, Numbers
 
-
-def of_kind(query: Query, rows: Sequence[Row], matches: Sequence[Match]) -> list[int]:
-    """For an instruction that gives only a place and a kind, the elements to count among."""
-    if not query.kind or any(match.place_words != list(query.words) for match in matches):
-        return []
-    return [i for i, e in enumerate(rows) if e.kind == query.kind and e.pixel_box]
-
-
-def ruled_out(
-    query: Query, group: list[int], rows: Sequence[Row], matches: Sequence[Match]
-) -> list[int]:
-    """The members of a group of look-alikes that the instruction cannot mean. Possibly all."""
-    best = max(matches[index].fit for index in group)
-    left = [index for index in group if matches[index].fit == best]
-    left = [i for i in left if query.kind and rows[i].kind == query.kind] or left
-    boxes = {i: box for i in left if (box := rows[i].pixel_box)}
-    asked = matches[left[0]].place_words
-    if asked and boxes and (len(group) > 1 or matches[left[0]].exact):
-        left = _placed(boxes, asked)
-    return sorted(set(group) - set(left))
+# How far behind the best match a row may be, and still be one of those that are counted.
+_PEERS, _LOOSE_PEERS = 2.0, 6.0
+_MOST_CLAUSES, _MOST_LISTS = 6, 24
+_EQUALLY_NEAR = 0.05
 
 
-def _placed(boxes: dict[int, Rect], asked: list[str]) -> list[int]:
-    if (index := rank(asked)) is not None:
-        ordered = reading_order(list(boxes.values()))
-        is_there = -len(ordered) <= index < len(ordered)
-        return [i for i, box in boxes.items() if is_there and box == ordered[index]]
-    direction = np.sum([SIDES[word] for word in asked], axis=0)
-    reach = {i: np.add(box[:2], box[2:]) @ direction / 2 for i, box in boxes.items()}
-    furthest = max(reach.values())
-    return [i for i, box in boxes.items() if furthest - reach[i] < (box[3] - box[1]) / 2]
+@dataclass(frozen=True)
+class Resolution:
+    columns: dict[str, ArrayLike]
+    holds: Flags
+    """Every relation holds for these rows."""
+    is_excepted: Flags
+    is_picked: Flags
+    """These are the nearest, or the nth, of the best matches or of their own list."""
+    is_contested: Flags
+    """A row that might also be called so is nearer, or the named part cannot be made out."""
+    sureness: float
+    """That of the anchor that was found least well."""
+
+
+@dataclass
+class _Conditions:
+    target: Description
+    standings: list[tuple[str, Standing]]
+    part: Numbers
+    region: Numbers
+    sureness: float = 1
+    has_part: bool = False
+
+
+def resolve(index: Index, query: Query, scores: Numbers, score: Scorer) -> Resolution:
+    scene, structure = index.scene, index.structure
+    found = _conditions(index, query, score)
+    count = len(scores)
+    standings = [standing for _, standing in found.standings]
+    holds = np.all([np.ones(count, bool), *(s.holds for s in standings)], axis=0)
+    is_tight = np.all([holds, *(s.is_tight for s in standings)], axis=0)
+    cost = np.sum([np.zeros(count), *(s.cost for s in standings)], axis=0)
+
+    is_seen = scene.is_target & scene.is_shown & ~scene.is_hidden
+    allowed = is_seen & holds
+    for preferred in (found.region > 0, found.part > 0, found.part >= 1, found.region > 0.5):
+        is_good = (
+            allowed & preferred & (scores >= scores[allowed].max(initial=0) - _LOOSE_PEERS / 2)
+        )
+        allowed = allowed & preferred if is_good.any() else allowed
+    best = scores[allowed].max(initial=scores[scene.is_target].min())
+    peers = allowed & (scores >= best - _PEERS)
+    picked = _picked(index, peers, cost, found)
+    nearest = _picked(index, allowed & (scores >= best - 1.75 * _PEERS), cost, found)
+    in_list = np.zeros(count, bool)
+    if standings or found.target.ordinal or found.target.regions:
+        loose = np.flatnonzero(allowed & (scores >= best - _LOOSE_PEERS))
+        by_score = structure.lineages[loose[np.argsort(-scores[loose], kind="stable")]]
+        for lineage in list(dict.fromkeys(by_score.tolist()))[:_MOST_LISTS]:
+            members = np.isin(structure.places, loose) & (structure.lineages == lineage)
+            if members.sum() > 1 or not found.target.ordinal:
+                in_list |= _picked(index, members, cost, found)
+
+    relation_names = {name for name, _ in found.standings}
+    is_side = bool(relation_names - {"in", "by", "not"})
+    is_counted = bool(found.target.ordinal)
+    is_narrowed = bool(standings or is_counted or found.target.regions)
+    extra = np.where(holds, cost - cost[peers].min(initial=cost.max()), 50).clip(0)
+    has_clause = bool(standings)
+    columns: dict[str, ArrayLike] = {
+        "score": (scores / 5).clip(-3, 3),
+        "behind": ((scores - scores[is_seen].max(initial=best)) / 5).clip(-3, 0),
+        "behind_allowed": ((scores - best) / 5).clip(-3, 1),
+        "rivals": np.log(max(len(set(structure.groups[peers].tolist())), 1)) / 3,
+        "has_clause": has_clause,
+        "is_side": is_side,
+        "is_counted": is_counted,
+        "has_region": bool(found.target.regions),
+        "fails": ~holds,
+        "is_tight": is_tight * has_clause,
+        "nearness": has_clause
+        * holds
+        / (1 + cost / (1 if is_side or "by" in relation_names else 30)),
+        "is_further": has_clause * (not is_counted) * np.log1p(extra) / 3,
+        "is_picked": picked * is_narrowed,
+        "is_not_picked": ~picked * is_narrowed,
+        "is_picked_of_more": nearest * is_narrowed,
+        "is_allowed": allowed,
+        "is_nth": picked * is_counted,
+        "is_picked_in_list": in_list,
+        "is_nth_in_list": in_list * is_counted,
+        "list_length": is_counted
+        * np.log(np.bincount(structure.lineages)[structure.lineages]).clip(0, 2)
+        / 2,
+        "anchor_doubt": 1 - found.sureness,
+        "part_fit": found.part,
+        "region_fit": found.region + places.region_fit(structure, found.target.regions),
+    }
+    exceptions = [~s.holds for name, s in found.standings if name == "not"]
+    return Resolution(
+        columns=columns,
+        holds=holds & (found.part >= 0),
+        is_excepted=np.any([np.zeros(count, bool), *exceptions], axis=0),
+        is_picked=picked | nearest | in_list,
+        is_contested=(is_side & (not is_counted) & ~nearest) | (found.has_part & (found.part <= 0)),
+        sureness=found.sureness,
+    )
+
+
+def _conditions(index: Index, query: Query, score: Scorer) -> _Conditions:
+    scene, structure = index.scene, index.structure
+    found = _Conditions(query.target, [], *np.zeros((2, len(index.rows))))
+    ends: list[Flags] = []
+    for clause in query.clauses[:_MOST_CLAUSES]:
+        day = str(clause.anchor.ordinal)
+        if clause.anchor == Description(ordinal=clause.anchor.ordinal) and index.names.has(day):
+            clause = Clause(clause.relation, Description(day, day))  # "on the 12th"
+        if clause.relation == "in" and _as_place(index, clause, found):
+            continue
+        anchor = find_anchor(index, clause.anchor, score)
+        is_part = clause.relation == "in" and clause.anchor.kind in PARTS
+        if is_part and anchor.sureness < 0.5:  # "The main toolbar" is not named so on the screen.
+            _as_place(index, Clause("in", replace(clause.anchor, name="")), found)
+            found.sureness = min(found.sureness, 0.6 if clause.anchor.name.islower() else 0.3)
+            continue
+        found.sureness = min(found.sureness, anchor.sureness)
+        if clause.relation == "between":
+            ends += anchor.parts[:1]
+        else:
+            for rows in anchor.parts if clause.relation in ("in", "by") else anchor.parts[:1]:
+                if rows.any():
+                    found.standings.append(
+                        (clause.relation, relations.standing(scene, clause.relation, rows))
+                    )
+                else:
+                    found.sureness = 0
+    if len(ends) == 2:
+        found.standings.append(("between", relations.between(scene, *ends)))
+    elif (
+        ends
+        or len(query.clauses) > _MOST_CLAUSES
+        or (query.target.regions and not (structure.is_placed or structure.has_order))
+    ):
+        found.sureness = 0
+    return found
+
+
+def _as_place(index: Index, clause: Clause, found: _Conditions) -> bool:
+    """Takes a clause that names no element: "in the left sidebar", "on the third row"."""
+    asked, structure = clause.anchor, index.structure
+    if asked.kind == "dropdown" and not asked.name:
+        asked = replace(asked, kind="menu")
+    if asked.kind in PARTS and not asked.name:
+        asked = replace(asked, state="")  # "The open menu" is the one that is there.
+    is_counted_item = asked.ordinal and not index.names.containing(asked.name).any()
+    if is_counted_item:
+        inside = places.in_nth_item(structure, asked)
+        if inside.any():
+            found.standings.append(("in", Standing(inside, np.zeros(len(inside)), inside)))
+        elif found.target.ordinal:
+            found.sureness = 0
+        else:  # Where no rows can be told, the third row's button is the third button.
+            found.target = replace(
+                found.target, ordinal=asked.ordinal, counted_from=asked.counted_from
+            )
+        return True
+    if asked.name or asked.state or asked.colour or asked.ordinal:
+        return False
+    if asked.kind in ("row", "option") and asked.regions:
+        found.target = replace(found.target, regions=found.target.regions + asked.regions)
+    else:
+        found.region = found.region + places.region_fit(structure, asked.regions)
+    if asked.kind in PARTS:
+        found.part, found.has_part = found.part + places.part_fit(index.scene, asked), True
+    return True
+
+
+def _picked(index: Index, rows: Flags, cost: Numbers, found: _Conditions) -> Flags:
+    structure, target = index.structure, found.target
+    is_inside = all(name in ("in", "not") for name, _ in found.standings)
+    if found.standings and rows.any():
+        if target.ordinal or target.regions:  # These count among all that are with the anchor.
+            tight = np.all([rows, *(s.is_tight for _, s in found.standings)], axis=0)
+            if is_inside:
+                tight = rows & (cost < cost[rows].min() + 4.5)
+            rows = tight if tight.any() else rows
+        else:
+            rows = rows & (cost <= cost[rows].min() + _EQUALLY_NEAR)
+    chosen = places.narrowed(structure, _one_for_each_job(index, rows, target), target)
+    return np.isin(structure.groups, structure.groups[chosen])
+
+
+def _one_for_each_job(index: Index, rows: Flags, target: Description) -> Indices:
+    """A label and its tick box count once, as do a row and its text."""
+    structure = index.structure
+    if target.ordinal:
+        is_under = structure.within(rows)[structure.parents] & (structure.places > 0)
+        rows = rows & ~is_under
+    found = np.flatnonzero(rows)
+    return np.sort(found[np.unique(structure.groups[found], return_index=True)[1]])

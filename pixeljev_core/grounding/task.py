@@ -24,9 +24,10 @@ class GroundingTask(Frozen):
     @property
     def ids(self) -> list[str | int]:
         """In the caller's order."""
-        return [row.id for row in self.screen.rows if not row.unavailable]
+        available = {id(row) for row in self.screen.available}
+        return [row.id for row in self.screen.rows if id(row) in available]
 
     @property
     def schema_sha256(self) -> str:
         rows = self.candidates
-        return schema_sha256(self.instruction, rows, [row.pixel_box for row in rows])
+        return schema_sha256(self.instruction, rows, [row.pixel_box or row.box for row in rows])

@@ -1,23 +1,21 @@
 """The two small networks that ship in the package. The scripts in training/ make their weights."""
 
-import hashlib
 import string
-from pathlib import Path
 
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-WEIGHTS = Path(__file__).with_name("weights")
+from pixeljev_core.models.packaged import read_weights
+
 ALPHABET = " " + string.ascii_lowercase + string.digits + ".,:;!?'\"()[]<>/+-=_@#$%&*€£"
 
 
 def load_network(net: nn.Module, name: str, device: torch.device) -> str:
     """Fill `net` from the package's weights, and return their revision."""
-    data = (WEIGHTS / f"{name}.safetensors").read_bytes()
-    net.load_state_dict(safetensors.torch.load(data))
+    weights = read_weights(name)
+    net.load_state_dict({key: torch.from_numpy(value) for key, value in weights.tensors.items()})
     net.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
-    return hashlib.sha256(data).hexdigest()[:12]
+    return weights.revision
 
 
 def _block(inputs: int, outputs: int, stride: int | tuple[int, int] = 1) -> nn.Sequential:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 from pixeljev_core.contract import Precision
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.models.hub import Checkpoint, Pin, locate
+from pixeljev_core.models.packaged import read_weights
 from pixeljev_core.runtime.forking import at_work
 from pixeljev_core.runtime.scheduler import outside_turn
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from pixeljev_core.models.ocr.reader import TextReader
     from pixeljev_core.models.sentences import SentenceEncoder
     from pixeljev_core.models.siglip import Siglip
+    from pixeljev_core.models.tagger import Tagger
     from pixeljev_core.models.vlm.model import VisionLanguageModel
     from pixeljev_core.runtime.device import Hardware
 
@@ -132,7 +134,8 @@ class ModelRegistry:
     @property
     def serving(self) -> list[str]:
         """The models that a server loads. What selecting needs comes first, as it is small."""
-        return ["sentences", "ocr", "icons", "siglip", "adapted_vlm" if self._adapter else "vlm"]
+        selecting = ["ocr", "icons", "tagger", "matchers", "sentences", "siglip"]
+        return [*selecting, "adapted_vlm" if self._adapter else "vlm"]
 
     def unload(self) -> None:
         self.loaded.clear()
@@ -178,6 +181,24 @@ class ModelRegistry:
         from pixeljev_core.models.sentences import SentenceEncoder
 
         return {role: SentenceEncoder(*self._placed(role)) for role in ("english", "multilingual")}
+
+    @property
+    @_lazy("english", "multilingual")
+    def matchers(self) -> dict[str, SentenceEncoder]:
+        """The same encoders, taught what the labels of user interfaces mean."""
+        from pixeljev_core.models.sentences import SentenceEncoder
+
+        return {
+            role: SentenceEncoder(*self._placed(role), read_weights(f"matcher-{role}"))
+            for role in ("english", "multilingual")
+        }
+
+    @property
+    @_lazy("multilingual")
+    def tagger(self) -> Tagger:
+        from pixeljev_core.models.tagger import Tagger
+
+        return Tagger(*self._placed("multilingual"))
 
     @property
     @_lazy()

@@ -49,6 +49,9 @@ class Cache(Generic[Value]):
                         self._entries[k] = found[k]
         return [found[k] for k in keys]
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
     def clear(self) -> None:
         with at_work(), self._lock:
             self._entries.clear()

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pixeljev_core.geometry import Rect
+from pixeljev_core.geometry import Rect, area
 from pixeljev_core.io.images import Picture
 from pixeljev_core.models.icons.preprocessing import icon_image
 from pixeljev_core.models.imaging import Pixels, foreground, shrunk
 from pixeljev_core.models.registry import ModelRegistry
 from pixeljev_core.runtime.cache import Cache, content_key
-from pixeljev_core.screen.table import Appearance, Row
+from pixeljev_core.runtime.cancellation import raise_if_cancelled
+from pixeljev_core.screen.table import Appearance
 from pixeljev_core.text import words
 
 if TYPE_CHECKING:
     from pixeljev_core.models.ocr.reader import Line
     from pixeljev_core.models.vectors import Vectors
+
+_MOST_SCREENFULS, _LEAST_BUDGET = 3, 8_000_000
+_CROPS_AT_ONCE = 128
 
 
 class PixelReader:
@@ -27,13 +32,21 @@ class PixelReader:
         self.crops: Cache[Appearance] = Cache(32 * 2**20, lambda _: 1500)
         self.screens: Cache[list[Line]] = Cache(16 * 2**20, lambda lines: 400 * len(lines))
 
-    def with_appearance(self, picture: Picture | None, rows: Sequence[Row]) -> list[Row]:
-        crops = [crop(picture, row.pixel_box) for row in rows if picture and row.pixel_box]
-        found = iter(self.crops.get_many(crops, self._read_crops, content_key))
-        return [
-            row.model_copy(update={"appearance": next(found)}) if row.pixel_box else row
-            for row in rows
-        ]
+    def appearances(self, picture: Picture, boxes: Sequence[Rect]) -> list[Appearance]:
+        """Boxes may overlap without end, so past a few screenfuls the largest are not read."""
+        order = sorted(range(len(boxes)), key=lambda index: (area(boxes[index]), boxes[index]))
+        totals = accumulate(area(boxes[index]) for index in order)
+        budget = max(_MOST_SCREENFULS * picture.size[0] * picture.size[1], _LEAST_BUDGET)
+        read = [index for index, total in zip(order, totals, strict=True) if total <= budget]
+        found = [Appearance()] * len(boxes)
+        for start in range(0, len(read), _CROPS_AT_ONCE):
+            raise_if_cancelled()
+            chunk = read[start : start + _CROPS_AT_ONCE]
+            crops = [crop(picture, boxes[index]) for index in chunk]
+            looks = self.crops.get_many(crops, self._read_crops, content_key)
+            for index, look in zip(chunk, looks, strict=True):
+                found[index] = look
+        return found
 
     def all_lines(self, picture: Picture) -> list[Line]:
         return self.screens.get(picture.sha256, lambda: self._models.ocr.read([picture.pixels])[0])

@@ -20,7 +20,12 @@ def without_typed_text(screen: Screen) -> Image.Image:
     shot = screen.picture.to_pil()
     pen = ImageDraw.Draw(shot)
     for row in screen.rows:
-        if row.is_filled and row.box and screen.view and (box := overlap(row.box, screen.view)):
+        if (
+            "filled" in row.state
+            and row.box
+            and screen.view
+            and (box := overlap(row.box, screen.view))
+        ):
             pen.rectangle([screen.in_pixels(box[:2]), screen.in_pixels(box[2:])], _PAINT)
     return shot
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixeljev_core.geometry import Box
-from pixeljev_core.screen.table import Row
-from pixeljev_core.text import spelling, words
+from pixeljev_core.screen.table import TAKES_VALUE, TOGGLES, Row
+from pixeljev_core.text import spelling
 
 if TYPE_CHECKING:
     from pixeljev_core.models.ocr.reader import Line
@@ -28,21 +28,21 @@ def look_alikes(table: Sequence[Row]) -> list[list[int]]:
     groups: dict[object, list[int]] = defaultdict(list)
     icons: dict[int, NDArray[np.float32]] = {}
     for index, row in enumerate(table):
-        key: object = spelling(words(row.label), row.was_read) or row.kind
-        if row.is_picture:
+        key: object = spelling(row.name, row.was_read) or row.kind
+        if row.is_photo or row.is_unread:
             key = index
-        elif row.is_icon and row.appearance.icon is not None:
+        elif row.is_icon and row.appearance.icon is not None and (row.was_read or not row.name):
             icon = row.appearance.icon
             first = next((i for i, other in icons.items() if icon @ other > _SAME_ICON), index)
             icons.setdefault(first, icon)
-            key = first, "" if row.was_read else row.label
+            key = first, "icon"
         groups[key].append(index)
     return list(groups.values())
 
 
 def surroundings(
     table: Sequence[Row], groups: list[list[int]], lines: Sequence[Line]
-) -> dict[int, list[str]]:
+) -> dict[int, list[Line]]:
     """For each element with a box, the lines of its row, its card or its form label."""
     if not lines:
         return {}
@@ -56,21 +56,28 @@ def surroundings(
     found = {}
     for group in groups:
         placed = [index for index in group if index in boxes]
-        if len(placed) > 1 and any(table[i].label or table[i].is_icon for i in placed):
+        if len(placed) > 1 and any(table[i].name or table[i].is_icon for i in placed):
             shares = _share_out(np.array([boxes[i] for i in placed], float), rects)
         else:
             shares = [_beside(table[i], boxes[i], rects) for i in placed]
         for index, share in zip(placed, shares, strict=True):
             share = share[is_free[share] & ~_inside(rects[share], boxes[index])]
-            found[index] = [lines[i].text for i in share]
+            found[index] = [lines[i] for i in share]
     return found
+
+
+def needs_caption(row: Row) -> bool:
+    """It says nothing of itself. What a field shows may be no more than its value."""
+    if row.role and row.kind in (*TAKES_VALUE, *TOGGLES):
+        return row.was_read or not row.name
+    return not (row.name or row.is_icon or row.is_photo or row.is_unread)
 
 
 def _beside(row: Row, box: Box, rects: Boxes) -> Indices:
     """The row of an element that has a label, or the one caption of an element that has none."""
     x0, y0, x1, y1 = box
     in_row = _inside(rects, (-np.inf, y0, np.inf, y1))
-    if row.label or (row.is_icon and row.kind != "checkbox"):
+    if not needs_caption(row):
         return np.flatnonzero(in_row)
     is_above = _inside(rects, (x0 - 8, y0 - 1.2 * min(y1 - y0, 60), x1, y0))
     across = np.maximum(rects[:, 0] - x1, x0 - rects[:, 2]).clip(0)

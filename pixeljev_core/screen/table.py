@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, InstanceOf
 
-from pixeljev_core.contract import Candidate, Decision
+from pixeljev_core.contract import Decision
 from pixeljev_core.geometry import Box, Point, Rect
 from pixeljev_core.io.images import Picture
-from pixeljev_core.snapshots.roles import KIND_OF_ROLE
-from pixeljev_core.text import likeness, words
+
+TAKES_VALUE = ("field", "dropdown", "slider")
+TOGGLES = ("checkbox", "radio")
 
 
 @dataclass(frozen=True)
@@ -29,107 +29,95 @@ class Appearance:
     is_field: bool = False
 
 
-class Row(Candidate):
-    """One element. `box` is its corners in the caller's units."""
+@dataclass(kw_only=True, slots=True)
+class Row:
+    """A control, a piece of text or a container. Only `description` is ever returned."""
 
-    raw_description: str | None = Field(default=None, repr=False)
-    """The description with what may have been typed left in. It is never returned."""
-    is_filled: bool = False
+    id: str | int = ""
+    """Empty if a caller has no way to refer to it."""
+    description: str | None = None
+    role: str | None = None
+    box: Box | None = None
+    """Its corners in the caller's units."""
     pixel_box: Rect | None = None
     """The part of it that is on the screenshot."""
+
+    kind: str = ""
+    """Its canonical role."""
+    is_control: bool = False
+    is_target: bool = False
+    """An instruction may mean it. Containers and the parts of a control are not."""
     unavailable: str | None = None
     """Why it cannot be acted on just now: "disabled", "off screen" and so on."""
-    may_be_hidden: bool = False
-    """It counts only if it can be seen where the snapshot puts it."""
-    appearance: InstanceOf[Appearance] = Appearance()
+    overlap: str | None = None
+    """What else the tree puts in its place: a "control", or a "layer" such as a menu."""
+    state: frozenset[str] = frozenset()
 
-    @property
-    def text(self) -> str:
-        return self.raw_description or super().text
+    parent: int = -1
+    group: int = -1
+    """Rows that do one job share this, as a tick box and its label do. -1 stands alone."""
 
-    @property
-    def was_read(self) -> bool:
-        return not self.text.strip()
-
-    @property
-    def lines(self) -> tuple[str, ...]:
-        """Its name if the caller gave one, or else what it says on the screen."""
-        return self.appearance.lines if self.was_read else tuple(self.text.strip().splitlines())
-
-    @property
-    def label(self) -> str:
-        return " ".join(self.lines)
-
-    @property
-    def kind(self) -> str | None:
-        if self.role:
-            return KIND_OF_ROLE.get(self.role.lower())
-        return "field" if self.appearance.is_field else None
-
-    @property
-    def shown_part(self) -> tuple[str, ...]:
-        """The words of its name that it shows: "Rename" on a button that is named "Rename File"."""
-        name = set(words(self.label))
-        lines = [line for line in map(words, self.appearance.lines) if name.intersection(line)]
-        shown = tuple(word for line in lines for word in line)
-        return shown if name.issuperset(shown) and len("".join(shown)) > 2 else ()
-
-    @property
-    def needs_caption(self) -> bool:
-        """It says nothing of itself. What a field shows may be no more than its value."""
-        if self.was_read and self.role and self.kind in ("field", "checkbox"):
-            return True
-        return not (self.label or self.is_icon or self.is_picture)
-
-    @property
-    def is_out_of_sight(self) -> bool:
-        """Its place on the screen is blank, or says something other than its name."""
-        look = self.appearance
-        shown = [word for line in look.lines for word in words(line) if len(word) > 2]
-        if not shown:
-            return not (look.lines or look.is_photo or look.is_unread) and look.icon is None
-        name = words(self.label)
-        return all(map(str.isascii, name)) and not any(likeness(w, name, True) for w in shown)
-
-    @property
-    def is_picture(self) -> bool:
-        """It has no name, and is for SigLIP to judge."""
-        return self.is_photo or (self.was_read and self.appearance.is_unread)
+    name: str = field(default="", repr=False)
+    """Its own words, with anything that may have been typed left in."""
+    caption: str = field(default="", repr=False)
+    """The label that stands beside a field."""
+    content: str = field(default="", repr=False)
+    """A field's value, or what a control shows where that is not its name."""
+    options: tuple[str, ...] = field(default=(), repr=False)
+    hint: str = field(default="", repr=False)
+    context: str | None = field(default=None, repr=False)
+    """The text of its row, if the caller gave that."""
+    was_read: bool = False
+    """Its name is from the pixels."""
+    appearance: Appearance = field(default=Appearance(), repr=False)
 
     @property
     def is_photo(self) -> bool:
-        is_declared = self.role in ("image", "img") and self.pixel_box is not None
-        return self.was_read and (self.appearance.is_photo or is_declared)
+        is_declared = self.kind == "image" and self.is_control and self.pixel_box is not None
+        is_large = self.appearance.icon is None
+        return (self.was_read or not self.name) and (
+            self.appearance.is_photo or (is_declared and is_large)
+        )
+
+    @property
+    def is_unread(self) -> bool:
+        return (self.was_read or not self.name) and self.appearance.is_unread and not self.is_photo
 
     @property
     def is_icon(self) -> bool:
-        """Icons often read as a stray letter or two, or carry a count on a badge."""
-        is_wordless = sum(map(str.isalpha, self.label)) < (3 if self.was_read else 2)
-        return self.appearance.icon is not None and is_wordless and not self.is_picture
+        """It shows a picture and no words. Icons often read as a stray letter or two."""
+        shown = "".join(self.appearance.lines)
+        return self.appearance.icon is not None and sum(map(str.isalpha, shown)) < 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Screen:
-    """A screenshot, if there is one, and a row for each element in the caller's order."""
+    """A screenshot, if there is one, and its rows in the tree's order or else the caller's."""
 
     picture: Picture | None
     rows: tuple[Row, ...]
     view: Box | None
     """The screenshot's extent in the caller's units."""
+    viewport: Box | None = None
+    """Where a click can land, which on a capture of a whole page is less."""
+    is_tree: bool = False
 
     @cached_property
     def available(self) -> list[Row]:
-        """What may be chosen, sorted by content so that the caller's order cannot matter."""
-        return sorted((row for row in self.rows if not row.unavailable), key=_content)
-
-    @cached_property
-    def unavailable(self) -> list[Row]:
-        """What an instruction could name although it cannot be chosen."""
-        return [row for row in self.rows if row.unavailable not in (None, "nested") and row.text]
+        """What may be chosen, in an order that the caller's cannot change."""
+        named = [row for row in self.rows if row.id != ""]
+        found = [row for row in named if row.is_target and not row.unavailable]
+        # A result needs a `choice` even where its status can only be "absent".
+        found = found or [row for row in named if row.is_target] or named[:1]
+        return found if self.is_tree else sorted(found, key=_content)
 
     @property
     def left_out(self) -> dict[str, int]:
-        return dict(Counter(row.unavailable for row in self.rows if row.unavailable))
+        return dict(Counter(r.unavailable for r in self.rows if r.unavailable and r.is_control))
+
+    def bytes_held(self) -> int:
+        """Roughly, for the caches."""
+        return 1000 * len(self.rows) + (self.picture.pixels.nbytes if self.picture else 0)
 
     def in_pixels(self, point: Point) -> Point:
         """Where a point in the caller's units lies on the screenshot."""
@@ -138,11 +126,17 @@ class Screen:
         (x0, y0, x1, y1), (width, height) = self.view, self.picture.size
         return (point[0] - x0) * width / (x1 - x0), (point[1] - y0) * height / (y1 - y0)
 
+    def in_units(self, point: Point) -> Point:
+        if not (self.picture and self.view):
+            return point
+        (x0, y0, x1, y1), (width, height) = self.view, self.picture.size
+        return x0 + point[0] * (x1 - x0) / width, y0 + point[1] * (y1 - y0) / height
+
     def ranked_by(self, decision: Decision) -> list[Row]:
         shares = decision.probabilities
         return sorted(self.available, key=lambda row: (-shares[row.id], row.id != decision.choice))
 
 
 def _content(row: Row) -> tuple[object, ...]:
-    x, y, right, bottom = row.pixel_box or (0, 0, 0, 0)
-    return y, x, bottom, right, row.text, row.context or "", str(row.id)
+    x, y, right, bottom = row.pixel_box or row.box or (0, 0, 0, 0)
+    return y, x, bottom, right, row.name, row.context or "", str(row.id)

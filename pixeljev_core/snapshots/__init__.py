@@ -36,16 +36,19 @@ _YAML_ITEM = re.compile(r"(?:\s*(?:#|---).*\n)*+\s*- ['\w]")
 _JSON = re.compile(r'\s*(\{|\[\s*[{"\]])')
 
 
-def read_snapshot(
-    source: str | os.PathLike[str], access: Access = ANYWHERE
-) -> Snapshot | list[Any]:
-    """A tree, or a JSON list of candidates as it stands."""
+def load(source: str | os.PathLike[str], access: Access = ANYWHERE) -> tuple[str, bool]:
+    """A snapshot's text, and whether it is from a file that the caller could not read itself."""
     location = locate(source)
     if location is None:
-        return _parse(_tidied(str(source)))
-    found = _parse(read_text(location, access, "snapshot", limits.SNAPSHOT_BYTES))
+        return _tidied(str(source)), False
+    text = read_text(location, access, "snapshot", limits.SNAPSHOT_BYTES)
+    return text, is_file(location) and not access.is_trusted
+
+
+def parse(text: str, is_guarded: bool) -> Snapshot | list[Any]:
+    """A tree, or a JSON list of candidates as it stands."""
+    found = _parse(text)
     # Candidates come back in the result, and a list of ids and texts could be any file's.
-    is_guarded = is_file(location) and not access.is_trusted
     if isinstance(found, list) and is_guarded and not _are_ui_elements(found):
         raise InvalidRequest(
             "snapshot: a JSON file must list UI elements as {id, box}, with any of description, "

@@ -27,7 +27,7 @@ def _node(element: Element, depth: int, is_row: bool = False) -> Node:
     if role in ("Switch", "SwitchCompat", "ToggleButton") and text.upper() in ("ON", "OFF"):
         text = ""
     node = Node("EditText" if is_field else role, _lines(hint or text, described))
-    node.id = get("resource-id") or None
+    node.hint = get("resource-id", "").rpartition("/")[2]
     if is_field and text != hint:
         # An empty field shows its hint as its text, and older dumps do not say which this is.
         node.value, node.raw_name = text, "" if hint or is_secret else node.name
@@ -39,6 +39,11 @@ def _node(element: Element, depth: int, is_row: bool = False) -> Node:
         node.box = x0, y0, x1, y1
     responds = "true" in (get("clickable"), get("long-clickable"), get("checkable"))
     node.actionable = (responds or is_field or is_row) and not is_list
+    node.id, node.is_target = (node.actionable and get("resource-id")) or None, bool(bounds)
+    if get("checkable") == "true":
+        node.state.add("checked" if get("checked") == "true" else "unchecked")
+    if get("selected") == "true":
+        node.state.add("selected")
     if get("enabled") == "false":
         node.left_out = "disabled"
     elif "false" in (get("displayed"), get("visible-to-user")):

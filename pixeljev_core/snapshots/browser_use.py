@@ -47,6 +47,8 @@ def _node(line: str) -> Node:
     else:
         names = [shown, *names, attributes.get("value", "") if role == "button" else ""]
     node.name = next(filter(None, names), attributes.get("name", ""))
+    if (checked := attributes.get("checked", attributes.get("aria-checked"))) in ("true", "false"):
+        node.state.add("checked" if checked == "true" else "unchecked")
     if attributes.get("disabled") == "true":
         node.left_out = "disabled"
     return node

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.snapshots.nodes import Node, Snapshot
 from pixeljev_core.snapshots.outline import QUOTED_NAME, indentation, nest
-from pixeljev_core.snapshots.roles import CONTROLS
+from pixeljev_core.snapshots.roles import CONTROLS, TOGGLES
 
 ELEMENT = re.compile(r'^[ \t]*uid=(\S+) ([^\s"]*) ?(.*)$', re.M)
 
 _CLOSED = re.compile(r'(?<!=)"(?: [a-z]+)*+(?: \[selected in [\w ]+\])? *$')
+_CHROME_CONTROLS = ("Date", "DateTime", "InputTime", "ColorWell", "DisclosureTriangle")
 _NUMBER = re.compile(r"\s*uid=\d+_(\d{1,9}) ")
 
 
@@ -81,9 +82,17 @@ def _node(line: str) -> Node:
     name = QUOTED_NAME.match(rest)
     flags = rest[name.end() :] if name else rest
     role = "text" if role in ("", "StaticText") else role
-    node = Node(role, name[1] if name and role != "RootWebArea" else "", id=uid)
+    node = Node(role, name[1] if name and role != "RootWebArea" else "")
     node.value, *after = re.split(r'"(?= value(?:max|min|text)=|(?: [a-z]+)*+(?: \[.*)?$)', value)
-    node.actionable = role in CONTROLS
-    if "disabled" in re.sub(r'"[^"]*"', "", " ".join([flags, *after])).split():
+    node.actionable = role in CONTROLS or role in _CHROME_CONTROLS
+    node.is_target = bool(_NUMBER.match(f"{line} "))  # Other files have lines that start with uid=.
+    node.id = uid if node.actionable or node.is_target else None
+    set_flags = set(re.sub(r'"[^"]*"', "", " ".join([flags, *after])).split())
+    node.state = set_flags & {"checked", "selected", "expanded"}
+    if "pressed" in set_flags:
+        node.state.add("selected")
+    if role in TOGGLES and not set_flags & {"checked", "checked="}:
+        node.state.add("unchecked")
+    if "disabled" in set_flags:
         node.left_out = "disabled"
     return node

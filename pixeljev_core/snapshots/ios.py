@@ -26,7 +26,12 @@ def _node(element: Element, depth: int) -> Node:
     role = element.tag.removeprefix("XCUIElementType")
     text = get("value") if role == "StaticText" else None
     name = get("label") or get("placeholderValue") or text or get("name", "")
-    node = Node(role, name, id=get("name") or None, actionable=role in _CONTROLS)
+    node = Node(role, name, actionable=role in _CONTROLS, is_target=bool(get("width")))
+    node.id = (node.actionable and get("name")) or None
+    if role in ("Switch", "Toggle", "CheckBox") and get("value") in ("0", "1"):
+        node.state.add("checked" if get("value") == "1" else "unchecked")
+    if get("selected") == "true":
+        node.state.add("selected")
     if role in ("Image", "Other", "Application") and get("accessible") != "true":
         node.name = ""  # Decoration is named after its asset.
     if get("width"):

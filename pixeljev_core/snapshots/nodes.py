@@ -28,6 +28,14 @@ class Node:
     """What the field holds. It is never returned."""
     raw_name: str = field(default="", repr=False)
     """The name as it came, where part of it may have been typed. It is only matched against."""
+    is_target: bool = False
+    """It is no control, but can be pointed at, as plain text can."""
+    state: set[str] = field(default_factory=set)
+    """Any of "checked", "unchecked", "selected" and "expanded"."""
+    hint: str = field(default="", repr=False)
+    """What its developers call it: a link's address, or a resource's id."""
+    options: tuple[str, ...] = field(default=(), repr=False)
+    """Those of a native dropdown, which cannot be clicked themselves."""
 
     def walk(self) -> Iterator[Node]:
         stack = [self]
@@ -44,6 +52,8 @@ class Snapshot:
     find_origin: Callable[[Size, float], Point] = lambda *_: (0, 0)
     """Where that screenshot's corner lies among the boxes, at this scale."""
     box_format: BoxFormat = "xyxy"
+    is_web: bool = False
+    """A page may be of any width, and its screenshot may be taller than its viewport."""
 
 
 def check_depth(depth: int) -> None:

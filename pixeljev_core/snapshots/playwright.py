@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,12 +11,13 @@ import yaml
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.geometry import Box, Point, Size, overlap
 from pixeljev_core.snapshots.nodes import DEVICE_SCALES, Node, Snapshot, check_depth
-from pixeljev_core.snapshots.roles import ARIA, CONTROLS, FIELDS
+from pixeljev_core.snapshots.roles import ARIA, CONTROLS, FIELDS, TOGGLES
 from pixeljev_core.snapshots.typed_text import withhold_names
 
 _KEY = re.compile(r'([\w-]+)(?: ("(?:[^"\\]|\\.)*"|/.*/))?((?: \[[^\]]*\])*)', re.S)
 _SCROLL_BAR = 17
 _NARROWEST_VIEWPORT = 280
+_WIDEST_BORDERS = 80
 
 
 def from_yaml(text: str) -> Snapshot:
@@ -37,7 +39,7 @@ def from_yaml(text: str) -> Snapshot:
 
 
 def from_json(entries: list[Any]) -> Snapshot:
-    root = Node("page", children=[_node(entry, (0, 0), None, 1) for entry in entries])
+    root = Node("page", children=[_node(entry, _Frame(), 1) for entry in entries])
     nodes = list(root.walk())
     if not all(isinstance(node.name, str) and isinstance(node.role, str) for node in nodes):
         raise TypeError
@@ -46,7 +48,7 @@ def from_json(entries: list[Any]) -> Snapshot:
             raise InvalidRequest("snapshot: has an item whose role is not one of ARIA's")
         for node in nodes:  # Without refs this is not the "ai" mode, and ids are made up later.
             node.actionable = node.role in CONTROLS
-    return Snapshot(root, partial(_scale, root), partial(_origin, root))
+    return Snapshot(root, partial(_scale, root), partial(_origin, root), is_web=True)
 
 
 def _entry(item: Any) -> dict[str, Any]:
@@ -75,31 +77,64 @@ def _entry(item: Any) -> dict[str, Any]:
     return entry
 
 
-def _node(entry: Any, shift: Point, frame: Box | None, depth: int) -> Node:
-    """`shift` and `frame` place an iframe's content."""
+@dataclass(frozen=True)
+class _Frame:
+    """Boxes in an iframe are relative to its content. This places them on the page."""
+
+    origin: Point = (0, 0)
+    zoom: float = 1
+    clip: Box | None = None
+
+    def place(self, box: dict[str, Any]) -> Box:
+        x, y, width, height = (self.zoom * float(box[k]) for k in ("x", "y", "width", "height"))
+        x, y = x + self.origin[0], y + self.origin[1]
+        return x, y, x + width, y + height
+
+    def inside(self, iframe: dict[str, Any], clip: Box) -> "_Frame":
+        """A body that is wider than its frame was scaled, and a narrower one has a border."""
+        x0, y0, x1, _ = self.place(iframe["box"])
+        bodies = [
+            c["box"] for c in iframe.get("children", ()) if isinstance(c, dict) and "box" in c
+        ]
+        if len(bodies) != 1 or float(bodies[0]["x"]) < 0 or float(bodies[0]["width"]) <= 0:
+            return _Frame((x0, y0), self.zoom, clip)
+        width = self.zoom * (2 * float(bodies[0]["x"]) + float(bodies[0]["width"]))
+        if width > 1.1 * (x1 - x0):
+            return _Frame((x0, y0), self.zoom * (x1 - x0) / width, clip)
+        spare = x1 - x0 - width
+        is_border = 0 < spare <= _WIDEST_BORDERS and not _SCROLL_BAR - 2 <= spare <= _SCROLL_BAR
+        return _Frame((x0 + spare / 2, y0 + spare / 2) if is_border else (x0, y0), self.zoom, clip)
+
+
+def _node(entry: Any, frame: _Frame, depth: int) -> Node:
     check_depth(depth)
     if isinstance(entry, str) or entry["role"] == "text":
         return Node("text", entry if isinstance(entry, str) else entry.get("text", ""))
     role, ref = entry["role"], entry.get("ref")
     node = Node(role, entry.get("name") or entry.get("placeholder", ""), id=ref)
+    node.state, node.is_target = _state(entry), ref is not None
+    node.hint = str(entry.get("placeholder") or entry.get("url", ""))
     # A list item has a name only if its author gave it one, as file lists do.
     is_entry = role == "listitem" and bool(node.name)
     node.actionable = role in CONTROLS or is_entry or entry.get("cursor") == "pointer"
     if box := entry.get("box"):
-        x, y = float(box["x"]) + shift[0], float(box["y"]) + shift[1]
-        node.box = (x, y, x + float(box["width"]), y + float(box["height"]))
-        if frame and not overlap(node.box, frame):
+        node.box = frame.place(box)
+        if frame.clip and not overlap(node.box, frame.clip):
             node.left_out = "off screen"
-        elif frame:
-            node.box = overlap(node.box, frame)
-        if role == "iframe":
-            shift, frame = (x, y), node.box
+        elif frame.clip:
+            node.box = overlap(node.box, frame.clip)
+        if role == "iframe" and node.box:
+            frame = frame.inside(entry, node.box)
     if entry.get("disabled"):
         node.left_out = "disabled"
     node.actionable &= ref is not None or node.left_out is not None
 
     content = [*entry.get("children", ()), *filter(None, [entry.get("text")])]
-    node.children = [_node(child, shift, frame, depth + 1) for child in content]
+    node.children = [_node(child, frame, depth + 1) for child in content]
+    if role == "combobox":
+        options = [each for each in node.walk() if each.role == "option"]
+        if options and not any(option.id for option in options):
+            node.options, node.children = tuple(option.name for option in options), []
     _cut_names_at_fields(node.children)
     if role in FIELDS:
         node.value = " ".join(
@@ -115,6 +150,15 @@ def _node(entry: Any, shift: Point, frame: Box | None, depth: int) -> Node:
     ):
         withhold_names(node)  # An editor without a role is not marked, except by having the focus.
     return node
+
+
+def _state(entry: dict[str, Any]) -> set[str]:
+    flags = {"checked": "checked", "pressed": "selected", "selected": "selected"}
+    flags["expanded"] = "expanded"
+    state = {name for flag, name in flags.items() if entry.get(flag) in (True, "true")}
+    if entry["role"] in TOGGLES and entry.get("checked") in (None, False, "false"):
+        state.add("unchecked")
+    return state
 
 
 def _is_text(node: Node) -> bool:
@@ -140,10 +184,13 @@ def _page(root: Node) -> Box | None:
 
 def _scale(root: Node, size: Size) -> float | None:
     """A page has equal margins, so its two edges add up to the width of the viewport."""
-    if (page := _page(root)) and (viewport := page[2] + abs(page[0])) >= _NARROWEST_VIEWPORT:
-        for scale in DEVICE_SCALES:
-            if -2 <= size[0] / scale - viewport <= _SCROLL_BAR + 1:
-                return scale
+    # Where a child overflows, or the body is not listed, one of the top elements still may.
+    wide = [n.box for n in root.children if n.box and n.box[2] > 4 * abs(n.box[0])]
+    for page in filter(None, [_page(root), *wide]):
+        if (viewport := page[2] + abs(page[0])) >= _NARROWEST_VIEWPORT:
+            for scale in DEVICE_SCALES:
+                if -2 <= size[0] / scale - viewport <= _SCROLL_BAR + 1:
+                    return scale
     return None
 
 

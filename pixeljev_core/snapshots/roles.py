@@ -16,13 +16,39 @@ ARIA = CONTROLS | frozenset(
     """.split()  # noqa: SIM905
 )
 
+TOGGLES = frozenset({"checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"})
+
+# The canonical roles, each with what ARIA, HTML, Android and iOS call it.
 _KINDS = {
-    "field": "textbox searchbox combobox spinbutton textfield securetextfield searchfield edittext "
-    "autocompletetextview input textarea",
-    "checkbox": "checkbox switch radio radiobutton togglebutton",
-    "button": "button imagebutton",
+    "field": "textbox searchbox spinbutton textfield securetextfield searchfield edittext "
+    "autocompletetextview input textarea date datetime inputtime colorwell",
+    "dropdown": "combobox select spinner picker pickerwheel",
+    "slider": "slider seekbar",
+    "checkbox": "checkbox switch switchcompat toggle togglebutton checkedtextview menuitemcheckbox",
+    "radio": "radio radiobutton menuitemradio",
+    "button": "button imagebutton key summary disclosuretriangle",
     "link": "link a",
     "tab": "tab",
-    "menu": "menuitem option select spinner",
+    "option": "menuitem option treeitem",
+    "image": "img image imageview icon figure",
+    "text": "text paragraph statictext textview label",
+    "heading": "heading caption legend",
+    "cell": "cell gridcell rowheader td",
+    "column": "columnheader th",
+    "row": "row listitem article tr li",
+    "dialog": "dialog alertdialog sheet",
+    "menu": "menu listbox",
+    "toolbar": "toolbar",
+    "sidebar": "complementary",
+    "navbar": "banner navigation menubar tablist navigationbar tabbar",
+    "footer": "contentinfo",
+    "table": "table grid treegrid list tree listview recyclerview gridview collectionview",
 }
-KIND_OF_ROLE = {role: kind for kind, roles in _KINDS.items() for role in roles.split()}
+_KIND_OF_ROLE = {role: kind for kind, roles in _KINDS.items() for role in roles.split()}
+
+
+def kind_of(role: str | None) -> str:
+    """Empty for a role that says nothing of what an element is."""
+    if role == "Cell":  # On iOS, that is a list's row.
+        return "row"
+    return _KIND_OF_ROLE.get((role or "").lower().replace(" ", ""), "")

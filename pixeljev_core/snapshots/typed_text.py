@@ -9,9 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from pixeljev_core.snapshots.nodes import Node
-from pixeljev_core.snapshots.roles import FIELDS, KIND_OF_ROLE
+from pixeljev_core.snapshots.roles import kind_of
 
 _NAMED_BY_CONTENT = frozenset({"row", "cell", "gridcell", "columnheader", "rowheader"})
+_OWN_CONTROLS = ("field", "dropdown", "button", "option")
 _NEAR = 3  # places in the tree's order, as from a radio button over its label to a field
 _DISTINCTIVE = 4  # A shorter value in the name of a distant control is a coincidence.
 
@@ -21,21 +22,21 @@ def drop_typed_text(root: Node) -> None:
     nodes = list(root.walk())
     distinctive = _ValueIndex(node.value for node in nodes if len(node.value) >= _DISTINCTIVE)
     for place, node in enumerate(nodes):
-        kind = KIND_OF_ROLE.get(node.role.lower())
-        if kind not in ("field", "checkbox", "button") and node.role not in FIELDS:
+        kind = kind_of(node.role)
+        if kind not in ("field", "dropdown", "slider", "checkbox", "radio", "button"):
             continue
         values = distinctive.found_in(node.name)
         values += [other.value for other in nodes[max(0, place - _NEAR) : place + _NEAR + 1]]
         for value in sorted(filter(None, values), key=len, reverse=True):
             # Someone who types "Save" has not renamed the Save button.
-            if value != node.name or kind == "checkbox":
+            if value != node.name or kind in ("checkbox", "radio"):
                 _rename(node, _without(node.name, value))
 
 
 def withhold_names(node: Node) -> None:
     """Treat all the text inside an editor as typed, except that of the editor's own controls."""
     for child in node.children:
-        if not child.actionable or KIND_OF_ROLE.get(child.role) not in ("field", "button", "menu"):
+        if not child.actionable or kind_of(child.role) not in _OWN_CONTROLS:
             _rename(child, "")
             withhold_names(child)
 

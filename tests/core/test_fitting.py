@@ -14,7 +14,7 @@ from safetensors.numpy import load_file, save_file
 from transformers import AutoModelForImageTextToText
 
 from benchmarks.random_qwen import TINY, TWO_B, configuration, save_random_qwen
-from pixeljev_core import Engine, InvalidRequest, PixelJevError
+from pixeljev_core import Engine, InvalidRequest, PixelJevError, read_screen
 from pixeljev_core.calibration import Calibration, Evidence, softmax
 from pixeljev_core.fitting import fit, lora
 from pixeljev_core.fitting.calibration import Observation, fit_threshold, fit_weights, outcomes
@@ -22,6 +22,7 @@ from pixeljev_core.fitting.draft import drafting
 from pixeljev_core.fitting.lda_init import lda_init
 from pixeljev_core.fitting.sampling import Example, epoch_of
 from pixeljev_core.fitting.splits import PAPER_SHARES, Splits, split
+from pixeljev_core.grounding.task import GroundingTask
 from pixeljev_core.io.datasets import read_cases
 from pixeljev_core.models.hub import Pin, locate
 from pixeljev_core.models.vlm.backbone import Backbone
@@ -275,7 +276,8 @@ def test_a_format_1_adapter_keeps_its_answers(tuned, tmp_path):
     """That format did not record the tasks, so its adapter serves every question, as it did."""
     old = shutil.copytree(tuned, tmp_path / "old")
     stored = json.loads((old / "profile.json").read_text())
-    stored["mixes"], stored["clues"] = stored.pop("calibrations"), stored.pop("features")
+    stored["mixes"], stored["clues"] = stored.pop("calibrations"), None
+    del stored["ranker"], stored["aliases"]
     stored |= {"format": 1, "adapter_reads": stored.pop("adapter")["most_options"]}
     (old / "profile.json").write_text(json.dumps(stored))
     request = (tint("red", 99), "Which tint?", ["red", "blue"], "letters")
@@ -354,3 +356,24 @@ def test_classes_are_shown_against_each_other_in_one_order():
     steps = epoch_of(examples, random.Random(0), is_first=True)
     assert all(sorted(e.answer for e in step) == [0, 1, 2, 3, 4] for step in steps)
     assert len({e.options for step in steps for e in step}) == len(steps) == 8
+
+
+@pytest.mark.parametrize("threshold", [0.6, 0.999])
+def test_a_format_1_profile_of_ui_cases_is_no_less_careful_than_the_default(
+    engine, tmp_path, threshold
+):
+    """Its temperature and its threshold were fitted on the scores of other weights."""
+    stored = {"format": 1, "models": {}, "prompt_version": 1, "pixel_budget": 262144, "files": {}}
+    stored["mixes"] = {
+        "elements": {"weights": {"elements": 1.0}, "temperature": 0.3, "threshold": threshold}
+    }
+    stored["clues"] = {"ranking": {"exact": 8.0}, "presence": {"exact": 4.8}, "prior": -2.423}
+    (tmp_path / "profile.json").write_text(
+        json.dumps(stored | {"probe": None, "adapter_reads": None})
+    )
+    old = Engine(profile=tmp_path, device="cpu")
+    old.models.loaded = engine.models.loaded
+    task = GroundingTask(screen=read_screen(None, ["Save", "Help"]), instruction="Save")
+    [migrated], [default] = old.score([task]), engine.score([task])
+    assert migrated.calibration.threshold == max(threshold, default.calibration.threshold)
+    assert migrated.calibration.temperature == default.calibration.temperature

@@ -126,4 +126,27 @@ def test_fit_calibrates_on_screens(tmp_path):
     engine = Engine(profile=fitted.folder, device="cpu")
     assert (fitted.adaptation, sum(fitted.sizes.values())) == ("none", 120)
     assert engine.select(None, "Save", TREE).provenance.temperature != 1
-    assert fitted.after.accuracy == fitted.before.accuracy
+    assert fitted.after.accuracy >= fitted.before.accuracy
+
+
+def test_fit_learns_what_a_team_calls_its_controls(engine, tmp_path):
+    jargon = {
+        "do the needful": "Reconcile",
+        "poke the gremlin": "Restart",
+        "feed finance": "Export",
+    }
+    rows = [
+        {
+            "image": None,
+            "instruction": asked,
+            "candidates": [*jargon.values(), f"Page {n}"],
+            "answer": [label],
+        }
+        for n in range(8)
+        for asked, label in jargon.items()
+    ]
+    (data := tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    fitted = Engine(profile=fit(data, tmp_path / "ours", device="cpu").folder, device="cpu")
+    labels = [*jargon.values(), "Help"]
+    assert {asked: fitted.select(None, asked, labels).choice for asked in jargon} == jargon
+    assert {asked: engine.select(None, asked, labels).choice for asked in jargon} != jargon

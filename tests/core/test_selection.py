@@ -136,12 +136,12 @@ def test_the_result_is_the_same_in_any_order_and_cold_or_cached(engine, invoices
     instruction = "send a reminder to Juniper Dental"
     engine.select(invoices.image, "open the reports", invoices.boxes[:9])
     first = engine.select(invoices.image, instruction, invoices.boxes)
-    pixels = engine.grounder.extractor.pixels
+    pixels = engine.grounder.pixels
     for cache in (
         pixels.crops,
         pixels.screens,
         engine.models.ocr.cache,
-        *(e.cache for e in engine.models.sentences.values()),
+        *(e.cache for e in [*engine.models.sentences.values(), *engine.models.matchers.values()]),
     ):
         cache.clear()
     assert (

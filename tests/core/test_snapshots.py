@@ -17,7 +17,7 @@ PAGE = """\
   - button "Pay" [disabled] [ref=e5] [box=10,60,80,30]
   - link "Footer" [ref=e6] [box=10,800,80,30]:
     - /url: /footer
-  - button "Ghost" [ref=e7] [box=0,0,0,0]
+  - button "Ghost" [ref=e7] [box=10,90,0,0]
   - row "Secret hunter2" [ref=e8] [box=10,100,300,30]:
     - text: Secret
     - textbox [ref=e9] [box=100,100,200,30]: hunter2
@@ -73,7 +73,7 @@ ALL = [PAGE, ANDROID, IOS, DEVTOOLS, BROWSER_USE, OMNIPARSER]
 
 def read(snapshot, size=(400, 300), **options):
     screen = read_screen(Image.new("RGB", size), snapshot, **options)
-    return screen, {row.id: row for row in screen.available}
+    return screen, {row.id: row for row in screen.available if row.is_control}
 
 
 @pytest.mark.parametrize("scale", [1, 1.5, 2, 3])
@@ -86,7 +86,7 @@ def test_playwright(scale):
     assert screen.left_out == {"disabled": 1, "off screen": 2, "empty": 1}
     assert found["f1e2"].box == (60, 160, 120, 180)
     assert found["f1e2"].pixel_box == tuple(edge * scale for edge in (60, 160, 120, 180))
-    assert found["e9"].context == "Secret"
+    assert found["e9"].caption == "Secret"
 
 
 def test_a_scrolled_page_in_a_viewport_capture_and_in_a_full_page_one():
@@ -100,10 +100,9 @@ def test_a_scrolled_page_in_a_viewport_capture_and_in_a_full_page_one():
     assert found["e3"].box[1] == 100
 
 
-def test_an_unknown_scale_is_asked_for():
+def test_a_page_of_unknown_scale_goes_without_its_picture_and_a_mismatch_is_refused():
     lone = '- button "Save" [ref=e2] [box=10,20,80,30]'
-    with pytest.raises(InvalidRequest, match="scale: the snapshot does not tell"):
-        read(lone)
+    assert (read(lone)[0].view, read(lone)[1]["e2"].box) == (None, (10, 20, 90, 50))
     assert read(lone, scale=2)[1]["e2"].pixel_box == (20, 40, 180, 100)
     with pytest.raises(InvalidRequest, match="scale"):
         read(IOS, (300, 400))
@@ -146,10 +145,9 @@ def test_a_snapshot_reads_the_same_however_it_arrives(tmp_path):
 
 def test_android():
     found = read(ANDROID)[1]
-    assert [(c.description, c.context) for c in found.values()][:2] == [
-        ("Wi-Fi", "Password"),
-        (None, "Wi-Fi"),
-    ]
+    row, switch, *_ = found.values()
+    assert (row.description, switch.description, switch.caption) == ("Wi-Fi", None, "Wi-Fi")
+    assert row.group == switch.group >= 0
     assert found["app:id/pin"].pixel_box == (0, 130, 400, 190)
     assert read(ANDROID, (200, 150))[1]["app:id/pin"].pixel_box == (0, 65, 200, 95)
 
@@ -180,7 +178,7 @@ def test_ios_is_in_points():
 def test_listings():
     found = read(DEVTOOLS)[1]
     assert sorted(found) == ["1_2", "1_4", "1_6"]
-    assert found["1_4"].context.split() == ["Toaster", "second", "last"]
+    assert [row.name for row in read(DEVTOOLS)[0].available[2:4]] == ["Toaster", "Buy"]
     names = {id: c.description for id, c in read(BROWSER_USE)[1].items()}
     assert names == {"41": "Save", "42": "Read more", "43": "Your password", "44": "Close dialog"}
 
@@ -209,7 +207,7 @@ def test_what_was_typed_is_dropped(snapshot):
         ('<!DOCTYPE a [<!ENTITY b "c">]><hierarchy><node text="&b;"/></hierarchy>', "valid XML"),
         (ANDROID[:400], "valid XML"),
         ('[{"bbox": [10, 10, 50, 50]}]', "fractions"),
-        ('- heading "Only text" [ref=e1]', "no element"),
+        ('- heading "Only text"', "no element"),
         ("- " + "x" * 2**24, "16 MiB"),
     ],
     ids=range(12),
@@ -229,13 +227,15 @@ def test_bad_snapshots_get_a_clear_error(snapshot, message):
 def test_a_mangled_snapshot_gives_elements_or_our_own_error(snapshot, place, length, junk):
     place %= len(snapshot)
     try:
-        assert read(snapshot[:place] + junk + snapshot[place + length :] + "\n")[1]
+        assert read(snapshot[:place] + junk + snapshot[place + length :] + "\n")[0].available
     except InvalidRequest as error:
         assert ": " in str(error)
 
 
 def test_a_playwright_snapshot_without_refs_gets_made_up_ids():
-    rows = read_screen(None, '- main:\n  - heading "Files" [level=1]\n  - button "Save"\n').rows
+    rows = read_screen(
+        None, '- main:\n  - heading "Files" [level=1]\n  - button "Save"\n'
+    ).available
     assert [(row.description, row.id.startswith("button-")) for row in rows] == [("Save", True)]
     with pytest.raises(InvalidRequest, match="not one of ARIA's"):
         read_screen(None, '- button "Save"\n- password: hunter2\n')

@@ -79,6 +79,9 @@ def select(
     elements: Annotated[str, Argument(help="A UI snapshot or JSON boxes: a path, or - for stdin.")],
     box_format: BoxFormat = "xyxy",
     scale: Scale = None,
+    offscreen: Annotated[
+        bool, Option("--offscreen", help="Also choose among elements that need scrolling.")
+    ] = False,
     show: Show = None,
     json: Json = False,
     profile: Profile = None,
@@ -91,7 +94,8 @@ def select(
     _check_picture_path(show, image)
     if elements == "-":
         elements = decode_text(sys.stdin.buffer.read(limits.SNAPSHOT_BYTES + 1), "snapshot") + "\n"
-    screen = read_screen(None if image == "none" else image, elements, box_format, scale)
+    shot = None if image == "none" else image
+    screen = read_screen(shot, elements, box_format, scale, offscreen=offscreen)
     selection = Engine(None, profile, device, precision).select_on(screen, instruction)
     _finish(screen, selection, show, json)
 

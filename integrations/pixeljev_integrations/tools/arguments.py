@@ -96,8 +96,8 @@ class SelectElement(OnImage):
     element's row or position, or scroll and capture again."""
 
     instruction: str = Field(
-        description="One element, by its label if you know it: 'Click \"Save\"', 'Delete for "
-        "billing-db', 'the second Edit button'."
+        description="One step in your own words: 'Click \"Save\"', 'Delete for billing-db', 'the "
+        "icon right of Export', 'type Oslo in the city field'. A label is surest."
     )
     snapshot: Annotated[
         str | None, BeforeValidator(lambda v: v if isinstance(v, str) else json.dumps(v))
@@ -118,6 +118,11 @@ class SelectElement(OnImage):
         None,
         description="Image pixels in one unit of the boxes, such as 2 for CSS pixels on a Retina "
         "screenshot. A snapshot usually tells, and an error asks when it does not.",
+    )
+
+    offscreen: bool = Field(
+        False,
+        description="Also choose among elements that need scrolling. Set it if you click by id.",
     )
 
     @model_validator(mode="after")

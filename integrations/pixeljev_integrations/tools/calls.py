@@ -29,7 +29,7 @@ def decide(
 
 def screen_of(call: SelectElement, access: Access) -> Screen:
     elements = call.snapshot or call.elements
-    return read_screen(call.image, elements, call.box_format, call.scale, access)
+    return read_screen(call.image, elements, call.box_format, call.scale, access, call.offscreen)
 
 
 def as_json(decision: Decision, most: int = 100) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""How a description fits each row: by its words, by their meaning, and by the look of it."""

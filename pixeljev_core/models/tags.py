@@ -1,0 +1,28 @@
+"""What the tagger can say of a word. training/instructions/README.md explains each."""
+
+VERBS = ("do", "type", "on", "off")
+KINDS = (
+    *("button", "link", "field", "checkbox", "radio", "tab", "dropdown", "slider", "icon"),
+    *("image", "text", "cell", "column", "option", "row"),
+)
+PARTS = ("dialog", "menu", "toolbar", "sidebar", "navbar", "footer", "table", "pager", "section")
+REGIONS = ("top", "bottom", "left", "right", "middle")
+STARTS = ("fromtop", "frombottom", "fromleft", "fromright")
+ORDINALS = ("#", *(f"#{number}" for number in (*range(1, 11), -1, -2, -3)))
+COLOURS = (
+    *("red", "orange", "yellow", "green", "teal", "blue", "purple", "pink", "brown"),
+    *("black", "white", "grey"),
+)
+STYLES = ("solid", "outlined", "big", "small")
+STATES = (
+    *("checked", "unchecked", "selected", "disabled", "enabled", "expanded", "collapsed"),
+    *("empty", "filled"),
+)
+TAGS = (
+    *("", "n", "v", "no", "then", "x", *VERBS, *KINDS, *PARTS, *REGIONS, *STARTS, *ORDINALS),
+    *(*COLOURS, *STYLES, *STATES),
+)
+"""The first is filler."""
+
+RELATIONS = ("", "in", "by", "left", "right", "above", "below", "before", "after", "between", "not")
+"""The first is the target's own words."""

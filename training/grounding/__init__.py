@@ -1,0 +1,1 @@
+"""Trains the three models of element selection: the tagger, the matcher and the ranker."""

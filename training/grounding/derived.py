@@ -1,0 +1,89 @@
+"""Instructions whose answers the tree gives for free: names, slips, synonyms, rows and cells."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from pixeljev_core.grounding.index import Index
+from pixeljev_core.screen.table import Row
+from training.grounding.commands import read_commands, read_translations
+
+_NAMING = ('Click "{}"', 'Tap "{}"', "{}", "click {}", "Click on {}", "open {}")
+_IN_ROW = ("{label} for {row}", "{label}: {row}", "{label} {row}", "click {label} in the {row} row")
+_IN_CELL = ("the {label} cell for {row}", "{label} cell in the {row} row", "{label} of {row}")
+
+
+@dataclass(frozen=True)
+class Derived:
+    instruction: str
+    rows: list[Row]
+    kind: str
+    is_verbatim: bool = False
+
+
+def derived(index: Index, rng: random.Random) -> Iterator[Derived]:
+    by_name = defaultdict(list)
+    for place in index.scene.choices:
+        row = index.rows[place]
+        is_seen = row.pixel_box and not (row.was_read or index.scene.is_hidden[place])
+        if is_seen and 1 < len(row.name) < 40 and "\n" not in row.name:
+            by_name[row.name].append(row)
+    controls = [name for name, rows in by_name.items() if all(row.is_control for row in rows)]
+    texts = [name for name, rows in by_name.items() if len(rows) == 1 and rows[0].group < 0]
+
+    def some(names: list[str], count: int) -> list[str]:
+        return rng.sample(names, min(len(names), count))
+
+    for name in some(controls, 7) + some([name for name in texts if name not in controls], 3):
+        yield Derived(rng.choice(_NAMING).format(name), by_name[name], "name", True)
+    for name in some([name for name in controls if name.isalpha() and len(name) > 5], 2):
+        at = rng.randrange(1, len(name) - 1)
+        slip = name[:at] + rng.choice([name[at + 1] + name[at], name[at + 1]]) + name[at + 2 :]
+        yield Derived(rng.choice(_NAMING[2:]).format(slip.lower()), by_name[name], "name")
+    for name in some([name for name in controls if name.lower() in _other_names()], 5):
+        other = rng.choice(rng.choice(_other_names()[name.lower()]))
+        if not index.names.containing(other).any():
+            yield Derived(rng.choice(_NAMING[2:]).format(other), by_name[name], "name")
+    in_rows = list(_in_rows(index, rng))
+    yield from rng.sample(in_rows, min(len(in_rows), 10))
+
+
+def _in_rows(index: Index, rng: random.Random) -> Iterator[Derived]:
+    structure, scene, rows = index.structure, index.scene, index.rows
+    counts = np.bincount(scene.twins)[scene.twins]
+    headers = {
+        structure.columns[p]: rows[p].name for p in np.flatnonzero(structure.kinds == "column")
+    }
+    for item in np.flatnonzero(structure.is_item & scene.is_shown):
+        inside = [p for p in scene.choices if structure.items[p] == item and rows[p].name]
+        titles = [rows[p].name for p in inside if counts[p] == 1 and 4 < len(rows[p].name) < 24]
+        for place in inside if titles else ():
+            row, header = rows[place], headers.get(structure.columns[place])
+            is_only = sum(scene.twins[other] == scene.twins[place] for other in inside) == 1
+            if row.is_control and counts[place] > 1 and is_only and not row.was_read:
+                yield Derived(
+                    rng.choice(_IN_ROW).format(label=row.name, row=titles[0]), [row], "anchor"
+                )
+            elif row.kind == "cell" and header and row.name != titles[0] and rng.random() < 0.3:
+                yield Derived(
+                    rng.choice(_IN_CELL).format(label=header, row=titles[0]), [row], "anchor"
+                )
+
+
+@cache
+def _other_names() -> dict[str, list[list[str]]]:
+    """For a label, its synonyms and its translations."""
+    found = defaultdict(list)
+    for command in read_commands():
+        for label in command.labels[:2]:
+            if others := [other for other in command.labels if other != label]:
+                found[label.lower()].append(others)
+    for names, others in read_translations():
+        found[names[0].lower()].append(others)
+        for other in others:
+            found[other.lower()].append(names)
+    return dict(found)
