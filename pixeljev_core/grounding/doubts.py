@@ -62,7 +62,13 @@ class Doubts:
             yield "the best element is not the nearest, or not the one that is counted to"
         if resolution.is_contested[self._place] and not self._feature["all_matched"]:
             yield "another element could be meant; give its label, or that of its neighbour"
-        twins = self._index.scene.twins
+        scene, kinds = self._index.scene, self._index.structure.kinds
+        is_untyped = not (scene.screen.is_tree or scene.screen.picture) and not all(
+            kinds[scene.choices]
+        )
+        if is_untyped and not target.name:
+            yield "without an image or a role for each element, its kind cannot be told; name it"
+        twins = scene.twins
         is_alone = (
             target.name and np.sum(twins == twins[self._place]) == 1 and self._feature["exact"]
         )

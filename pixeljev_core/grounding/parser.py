@@ -57,11 +57,15 @@ def _query(text: str, tagged: list[Word]) -> Query:
     unplaced = {word.relation for word in tagged if word not in own} - {c.relation for c in clauses}
     if unplaced - {"in", "by"} and not any(word.relation for word in own):
         obstacle = obstacle or "x"
+    target = _description(text, own)
+    is_empty = replace(target, phrase="") == Description() and not any(w.tag == "v" for w in own)
+    if is_empty and clauses and clauses[0].relation == "in":  # "On" said what, and not where.
+        target = clauses.pop(0).anchor
     verbs = [word.tag for word in tagged if word.tag in tags.VERBS]
     used = {term for word in tagged if word.tag for term in words(text[word.begin : word.end])}
     filler = [text[word.begin : word.end] for word in tagged if not word.tag]
     return Query(
-        target=_description(text, own),
+        target=target,
         clauses=tuple(clauses),
         verb=next((verb for verb in verbs if verb != "do"), "do" if verbs else ""),
         value=_text_of(text, tagged, ("v",)),
