@@ -9,7 +9,7 @@ from pixeljev_core.grounding.lexical import Lexicon
 from pixeljev_core.grounding.query import Source
 from pixeljev_core.grounding.words import BELOW, OBSTACLES, Word, retagged
 from pixeljev_core.models import tags
-from pixeljev_core.models.tagger import Tagging
+from pixeljev_core.models.tags import Tagging
 from pixeljev_core.text import STOP_WORDS, words
 
 _LEAST_ODDS, _SAFE_ODDS = 0.08, 0.5

@@ -10,7 +10,7 @@ from pixeljev_core.grounding.lexical import Lexicon
 from pixeljev_core.grounding.query import Clause, Description, Query
 from pixeljev_core.grounding.words import OBSTACLES, Word, tagged_words
 from pixeljev_core.models import tags
-from pixeljev_core.models.tagger import Tagging
+from pixeljev_core.models.tags import Tagging
 from pixeljev_core.text import words
 
 _QUOTES = "\"“”„«»「」『』‘’'"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pixeljev_core.models import tags
-from pixeljev_core.models.tagger import Tagging
+from pixeljev_core.models.tags import Tagging
 
 OBSTACLES = ("no", "then", "x")
 BELOW = tags.RELATIONS.index("below")

@@ -1,14 +1,13 @@
 """Says what each word of an instruction is: a name, a value, a colour, part of a relation."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
 from pixeljev_core.models.hub import Checkpoint
 from pixeljev_core.models.packaged import read_weights
 from pixeljev_core.models.sentences import SentenceEncoder
-from pixeljev_core.models.tags import RELATIONS, TAGS
+from pixeljev_core.models.tags import RELATIONS, TAGS, Tagging
 from pixeljev_core.models.vectors import Vectors
 from pixeljev_core.runtime.device import Hardware
 from pixeljev_core.text import CJK
@@ -16,16 +15,6 @@ from pixeljev_core.text import CJK
 _LETTERS = rf"[^\W{CJK}]+"
 # An address or a number is one word. Korean joins particles on, so it goes by the syllable.
 _WORD = re.compile(rf"[\uac00-\ud7af]|{_LETTERS}(?:[.@/:,]{_LETTERS})*|\S")
-
-
-@dataclass(frozen=True)
-class Tagging:
-    """For each word that was read: its place in the text, and probabilities."""
-
-    spans: list[tuple[int, int]]
-    tags: Vectors
-    relations: Vectors
-    starts_clause: Vectors
 
 
 class Tagger:

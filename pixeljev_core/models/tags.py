@@ -1,5 +1,10 @@
 """What the tagger can say of a word. training/instructions/README.md explains each."""
 
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
 VERBS = ("do", "type", "on", "off")
 KINDS = (
     *("button", "link", "field", "checkbox", "radio", "tab", "dropdown", "slider", "icon"),
@@ -26,3 +31,13 @@ TAGS = (
 
 RELATIONS = ("", "in", "by", "left", "right", "above", "below", "before", "after", "between", "not")
 """The first is the target's own words."""
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """For each word that was read: its place in the text, and probabilities."""
+
+    spans: list[tuple[int, int]]
+    tags: NDArray[np.float32]
+    relations: NDArray[np.float32]
+    starts_clause: NDArray[np.float32]

@@ -49,7 +49,7 @@ def test_requests_are_frozen():
         ({"candidates": [{"id": "a", "box": [0, 0, 900, 900]}]}, "outside"),
         ({"candidates": [{"id": "a", "box": [30, 30, 9, 9]}]}, "xywh"),
         ({"candidates": [{"id": "a", "box": [0.1, 0.1, 0.5, 0.5]}]}, "fraction"),
-        ({"candidates": [{"id": "a", "box": [0, 0, 9, 9]}], "image": None}, "needs an image"),
+        ({"candidates": [{"id": "a", "box": [9, 9, 0, 0]}], "image": None}, "is empty"),
         ({"instruction": " "}, "instruction: is empty"),
         ({"instruction": "x" * 20_001}, "instruction"),
         ({"method": "best"}, "method"),

@@ -108,6 +108,8 @@ def test_diagnostics_show_that_selection_rests_on_the_pixels(engine, tmp_path):
             [(20, 20 + 40 * ((i + turn) % 3), name) for i, name in enumerate(names)]
         )
         image.save(tmp_path / f"{turn}.png")
+        # Were a masked box the only blank one, it would be chosen by elimination.
+        boxes.append({"id": "blank", "box": [300, 2, 370, 30]})
         rows.append(
             {
                 "image": f"{turn}.png",

@@ -130,7 +130,7 @@ def test_the_threshold_admits_what_is_right_and_stops_at_what_is_not(right, doub
     assert ((tops >= calibration.threshold).sum(), note) == (right, None)
 
 
-def test_calibration_on_ui_cases_is_kept_with_its_feature_weights(tmp_path):
+def test_calibration_on_ui_cases_is_kept_with_its_rankers_revision(tmp_path):
     rows = [
         {
             "image": None,
@@ -144,7 +144,7 @@ def test_calibration_on_ui_cases_is_kept_with_its_feature_weights(tmp_path):
     result = fit(data, tmp_path / "ui", device="cpu")
     settings = Engine(profile=result.folder).profile.settings
     assert (result.adaptation, list(settings.calibrations)) == ("none", ["elements"])
-    assert settings.features and settings.models["english"].revision
+    assert settings.ranker and settings.models["english"].revision
 
 
 def test_the_adapter_has_the_papers_size_on_the_real_2b_shape():

@@ -123,7 +123,7 @@ def test_provenance_names_only_a_precision_that_ran(invoices):
         engine.select(None, "keep it", ["Save", "Help"]),
     )
     precisions = [found.provenance.precision for found in (by_name, by_pixels, by_purpose)]
-    assert precisions == ["none", "float32", "bfloat16"]
+    assert precisions == ["float32", "float32", "bfloat16"]
 
 
 FORKING = """

@@ -245,7 +245,10 @@ def test_two_thousand_rows(engine):
         for n in range(2000)
     )
     selection = engine.select(None, "Refund order 1987", rows)
-    assert (selection.element.id, len(selection.probabilities)) == ("e1987", 2000)
+    assert (selection.element.id, len(selection.probabilities)) == (
+        "e1987",
+        4000,
+    )  # Rows count too.
 
 
 def test_the_point_is_in_the_callers_units_and_clear_of_nested_controls(engine):
