@@ -104,12 +104,10 @@ def write(path, rows):
 def test_diagnostics_show_that_selection_rests_on_the_pixels(engine, tmp_path):
     names, rows = ["Archive", "Forward", "Print"], []
     for turn in range(3):
-        image, boxes = screen(
-            [(20, 20 + 40 * ((i + turn) % 3), name) for i, name in enumerate(names)]
-        )
+        texts = [(20, 20 + 40 * ((i + turn) % 3), name) for i, name in enumerate(names)]
+        # With no second best, the choice among boxes that all fit badly would be luck.
+        image, boxes = screen([*texts, (20, 140, f"{names[turn]} all")])
         image.save(tmp_path / f"{turn}.png")
-        # Were a masked box the only blank one, it would be chosen by elimination.
-        boxes.append({"id": "blank", "box": [300, 2, 370, 30]})
         rows.append(
             {
                 "image": f"{turn}.png",
