@@ -1,0 +1,11 @@
+"""Oscar's own pages."""
+
+from django.apps import apps
+from django.conf.urls.static import static
+from django.urls import include, path
+
+urlpatterns = [
+    path("i18n/", include("django.conf.urls.i18n")),
+    path("", include(apps.get_app_config("oscar").urls[0])),
+    *static("/media/", document_root="media"),
+]
