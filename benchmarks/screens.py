@@ -53,8 +53,7 @@ def time_select(engine: Engine, data: Path, rounds: int) -> None:
 def _forget(engine: Engine) -> None:
     pixels, models = engine.grounder.pixels, engine.models
     caches: list[Any] = [pixels.crops, pixels.screens, models.ocr.cache, models.siglip.cache]
-    encoders = [*models.sentences.values(), *models.matchers.values()]
-    for cache in caches + [encoder.cache for encoder in encoders]:
+    for cache in [*caches, models.matcher.cache, engine.grounder.indexes]:
         cache.clear()
 
 

@@ -91,5 +91,6 @@ def weigh(evidence: Mapping[str, Evidence], calibration: Calibration) -> Verdict
 
 
 def softmax(logits: Scores) -> Scores:
-    odds: Scores = np.exp(logits - logits.max())
-    return odds / float(odds.sum())
+    """Along the last axis."""
+    odds: Scores = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))

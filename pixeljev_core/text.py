@@ -37,6 +37,12 @@ def parted(text: str) -> str:
     return re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z])", "\n", text)
 
 
+def symbol_names(text: str) -> list[str]:
+    """What Unicode calls its emoji, arrows and other signs: "rocket", "vertical ellipsis"."""
+    signs = [] if text.isascii() else [c for c in text if unicodedata.category(c) in ("So", "Sm")]
+    return [unicodedata.name(sign, "").lower().removeprefix("black ") for sign in signs]
+
+
 def _folded(text: str) -> str:
     """Without case and Latin accents. The marks of other scripts make other letters, and stay."""
     if text.isascii():

@@ -24,7 +24,10 @@ class Span:
     """Tells two neighbouring clauses with one relation apart."""
 
 
-def spans_of(line: str) -> list[Span]:
+Line = list[Span]
+
+
+def spans_of(line: str) -> Line:
     spans = []
     for clause, (relation, content) in enumerate(_pieces(_CLAUSE, line, RELATIONS)):
         spans += [Span(text, tag, relation, clause) for tag, text in _pieces(_SPAN, content, TAGS)]
@@ -32,7 +35,11 @@ def spans_of(line: str) -> list[Span]:
 
 
 def plain(line: str) -> str:
-    return "".join(span.text for span in spans_of(line))
+    return text_of(spans_of(line))
+
+
+def text_of(line: Line) -> str:
+    return "".join(span.text for span in line)
 
 
 def _pieces(

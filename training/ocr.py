@@ -1,11 +1,11 @@
-"""Trains the text reader on drawn text: python -m training.ocr NODE_MODULES OUT
+"""Trains the text reader on drawn text: python -m training.ocr NODE_MODULES --out DIR
 
 Needs the fonts named in docs/models.md, and the icons that training.icons uses. It learns plain
 lines first, and then to pass over icons. No screenshot of a real application is used.
 """
 
+import argparse
 import random
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +13,14 @@ import torch
 
 from pixeljev_core.models.imaging import Pixels
 from pixeljev_core.models.networks import ALPHABET, RecognitionNet
-from training.icons import collect, render
+from training.icon_sets import collect, render
 from training.lines import element_lines, plain_line
-from training.loop import train
+from training.run import Run, optimise, start
 
 BATCH, NEIGHBOURS = 32, 4000
 
 
-def learn(
-    net: RecognitionNet, samples: list[tuple[Pixels, str]], out: Path, steps: int, rate: float
-) -> None:
+def learn(net: RecognitionNet, samples: list[tuple[Pixels, str]], run: Run, stage: str) -> None:
     samples = sorted(samples, key=lambda pair: pair[0].shape[1])
     rng = random.Random(0)
 
@@ -46,7 +44,8 @@ def learn(
         )
         return total / (sum(lengths) + BATCH)
 
-    train(net, loss, steps, out / "reader.safetensors", rate)
+    for _ in optimise(net, loss, **run.config[stage], pauses=20):
+        run.save("reader", net.state_dict())
 
 
 def cluttered_lines(modules: Path) -> list[tuple[Pixels, str]]:
@@ -57,8 +56,8 @@ def cluttered_lines(modules: Path) -> list[tuple[Pixels, str]]:
 
 
 if __name__ == "__main__":
-    torch.manual_seed(0)
-    modules, folder = map(Path, sys.argv[1:3])
-    reader = RecognitionNet()
-    learn(reader, [plain_line(seed) for seed in range(140_000)], folder, steps=11_000, rate=3e-3)
-    learn(reader, cluttered_lines(modules), folder, steps=5000, rate=1.2e-3)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("modules", type=Path)
+    started, reader = start("reader", parser), RecognitionNet()
+    learn(reader, [plain_line(seed) for seed in range(140_000)], started, "plain")
+    learn(reader, cluttered_lines(started.given.modules), started, "cluttered")

@@ -82,7 +82,7 @@ def _digest(asked: Asked) -> str:
 
 def _embedded(models: ModelRegistry, questions: Sequence[Asked]) -> NDArray[np.float32]:
     """Instruction and options count equally, so that a long one cannot drown the other."""
-    encoder = models.sentences["english"]
+    encoder = models.sentences
     instructions = encoder.embed([asked.instruction for asked in questions])
     options = encoder.embed([", ".join(_options(asked)) for asked in questions])
     return np.hstack([instructions, options]) * np.float32(0.5**0.5)

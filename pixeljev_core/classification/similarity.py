@@ -30,7 +30,7 @@ class Similarity:
             scores = siglip.logits([task.picture], [_CAPTION.format(text) for text in texts])[0]
             source = siglip.source
         else:
-            encoder = self._models.sentences["english"]
+            encoder = self._models.sentences
             vectors = encoder.embed([task.instruction, *texts])
             scores = _SENTENCE_SCALE * np.einsum("cd,d->c", vectors[1:], vectors[0])
             source = encoder.source

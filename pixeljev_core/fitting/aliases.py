@@ -23,7 +23,7 @@ def fit_aliases(engine: Engine, cases: Sequence[Case]) -> tuple[Alias, ...]:
             continue  # Calibration reports the refusals.
         instruction, right = tidied(case.request.instruction), right_ids(case, screen)
         index = engine.grounder.index(screen, instruction)
-        query = queries_of(engine.models, index, instruction)[0]
+        query = queries_of(index, instruction)[0]
         target = query.target
         # In a tree, only a description holds nothing that was typed.
         answers = [row for row in screen.available if str(row.id) in right]

@@ -173,7 +173,7 @@ def _calibrated(
     ranker = None
     if "elements" in calibrations:  # Its scores rest on these encoders, even if none ran.
         ranker = ranker_weights().revision
-        for role in ("english", "multilingual"):
+        for role in ("english", "matcher"):
             engine.models.locate(role)
     pins = settings.models | engine.models.pins()
     fitted = {"calibrations": calibrations, "ranker": ranker, "models": pins}

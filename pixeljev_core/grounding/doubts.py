@@ -68,10 +68,7 @@ class Doubts:
         )
         if is_untyped and not target.name:
             yield "without an image or a role for each element, its kind cannot be told; name it"
-        twins = scene.twins
-        is_alone = (
-            target.name and np.sum(twins == twins[self._place]) == 1 and self._feature["exact"]
-        )
+        is_alone = target.name and scene.twin_counts[self._place] == 1 and self._feature["exact"]
         if target.ordinal and is_alone:
             yield "only one element has that name, so the instruction may count something else"
         if query.risk > _MOST_RISK:
@@ -81,7 +78,7 @@ class Doubts:
         feature, target, row = self._feature, self._target, self._row
         if self._lacks_a_specific_term():
             yield "nothing on or near the best element says a name or number of the instruction"
-        if feature["substitution"] and feature["all_matched"] > 0.45:
+        if feature["substitution"] and feature["all_matched"] > 0.45 and not feature["exact"]:
             yield "the best element's name differs in a word from the one that is asked for"
         if _is_opposite(target.name, row.name or row.caption):
             yield "the best element's name differs in a prefix from the one that is asked for"
@@ -113,7 +110,7 @@ class Doubts:
         feature, target, verb, row = self._feature, self._target, self._query.verb, self._row
         if target.colour and max(feature["colour_tint"], feature["colour_fill"]) < 0.3:
             yield f"the best element cannot be seen to be {target.colour}"
-        if target.state and feature["state_fit"] <= 0 and feature["stands_out"] < 0.9:
+        if target.state and feature["state_fit"] <= 0 and feature["stands_out"] < 0.6:
             yield f"the best element cannot be seen to be {target.state}"
         if verb == "on" and row.state & {"checked", "expanded"}:
             yield f"the best element is already {'on' if row.kind in TOGGLES else 'open'}"

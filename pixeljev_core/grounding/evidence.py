@@ -7,14 +7,14 @@ import numpy as np
 
 from pixeljev_core.calibration import Evidence
 from pixeljev_core.grounding.doubts import OBSTACLES, Doubts
-from pixeljev_core.grounding.features.meaning import SYNONYM
 from pixeljev_core.grounding.index import Index
 from pixeljev_core.grounding.reading import Reading
 from pixeljev_core.models.language_id import READABLE, foreign_language
+from pixeljev_core.screen.scene import Scene
 from pixeljev_core.screen.structure import Numbers
 from pixeljev_core.text import CJK
 
-_NEVER, _EXACT, _SYNONYMOUS = 30.0, 3.5, 2.0  # log-odds
+_NEVER, _AS_GOOD = 30.0, 1.5  # log-odds
 
 
 def as_evidence(
@@ -25,15 +25,14 @@ def as_evidence(
     used: dict[str, str],
     absent: float,
 ) -> Evidence:
-    """Each row has the score of the reading that suits it best."""
+    """A row has the odds of all the readings, and is judged by one that suits it."""
     scene = index.scene
-    scores = [each + _head_start(index, r) for r, each in zip(readings, scores, strict=True)]
-    pooled = _pooled(index, np.where(scene.is_target, np.max(scores, axis=0), -np.inf))
-    is_choice = np.isin(index.structure.places, scene.choices)
-    choices, others = pooled[scene.choices], np.where(is_choice, -np.inf, pooled)
+    pooled = _pooled(scene, np.where(scene.is_target, np.logaddexp.reduce(scores), -np.inf))
+    choices, others = pooled[scene.choices], np.where(scene.is_choice, -np.inf, pooled)
     nothing = float(np.logaddexp.reduce(np.append(others, 0)))
     place = int(scene.choices[choices.argmax()])
-    reading = readings[int(np.argmax([each[place] for each in scores]))]
+    own = [each[scene.jobs == scene.jobs[place]].max() for each in scores]
+    reading = readings[0 if own[0] > max(own) - _AS_GOOD else int(np.argmax(own))]
 
     if index.rows[place].unavailable or not index.rows[place].is_target:
         absence = "no element on the screen can be acted on"
@@ -57,41 +56,17 @@ def as_evidence(
     return Evidence(choices, used, nothing, absence=reason)
 
 
-def _head_start(index: Index, reading: Reading) -> Numbers:
-    """Exact comes first: the very name or else a synonym, of the right kind, in the right place."""
-    query, resolution = reading.query, reading.resolution
-
-    def column(name: str) -> Numbers:
-        return np.asarray(reading.match.columns[name], float)
-
-    is_named = np.max([column("exact"), column("caption_exact"), column("shown_exact")], 0) >= 0.9
-    is_synonym = (column("english_name") >= SYNONYM) & (column("substitution") == 0)
-    fits = column("kind_fit")
-    is_meant = np.where(index.scene.is_control, fits >= 0, (fits == 1) | query.target.is_quoted)
-    is_placed = resolution.holds & resolution.is_picked & (resolution.sureness == 1)
-    if query.value:
-        is_meant &= column("asks_value") > 0
-    is_plain = query.odds > 0.3 and not (query.target.colour or query.target.state)
-    earned = np.where(is_named, _EXACT, _SYNONYMOUS * is_synonym)
-    return np.asarray(earned * (is_meant & is_placed & is_plain))
-
-
-def _pooled(index: Index, scores: Numbers) -> Numbers:
+def _pooled(scene: Scene, scores: Numbers) -> Numbers:
     """Of rows that do one job, the control itself takes the odds of them all."""
-    structure, pooled = index.structure, scores.copy()
-    is_choice = np.isin(structure.places, index.scene.choices)
-    shared = np.flatnonzero(np.bincount(structure.groups)[structure.groups] > 1)
+    structure, pooled = scene.structure, scores.copy()
     is_outer = structure.groups != structure.places
-    order = np.lexsort(
-        (-scores, is_outer, ~index.scene.is_control, index.scene.is_hidden, ~is_choice)
-    )
-    order = order[np.isin(order, shared)]
+    order = np.lexsort((-scores, is_outer, ~scene.is_control, scene.is_hidden, ~scene.is_choice))
     leaders: dict[int, int] = {}
-    for place in order.tolist():
-        leader = leaders.setdefault(int(structure.groups[place]), place)
+    for place in order[np.bincount(scene.jobs)[scene.jobs[order]] > 1].tolist():
+        leader = leaders.setdefault(int(scene.jobs[place]), place)
         if leader != place:
             pooled[leader] = np.logaddexp(pooled[leader], scores[place])
-            pooled[place] = min(scores[place], 0) - _NEVER if is_choice[place] else -np.inf
+            pooled[place] = min(scores[place], 0) - _NEVER if scene.is_choice[place] else -np.inf
     return pooled
 
 

@@ -11,7 +11,6 @@ from pixeljev_core.grounding.evidence import as_evidence
 from pixeljev_core.grounding.index import Index
 from pixeljev_core.grounding.parser import literal
 from pixeljev_core.grounding.reading import Reading, queries_of, read
-from pixeljev_core.grounding.semantic import pictures_of
 from pixeljev_core.grounding.task import GroundingTask
 from pixeljev_core.models.packaged import Weights, read_weights
 from pixeljev_core.models.ranker import Ranker
@@ -41,6 +40,11 @@ def ranker_weights() -> Weights:
     return read_weights("ranker")
 
 
+@cache
+def ranker(stage: str) -> Ranker:
+    return Ranker(ranker_weights(), stage)
+
+
 class Grounder:
     def __init__(self, models: ModelRegistry, settings: Settings) -> None:
         self._models, self._settings = models, settings
@@ -48,12 +52,12 @@ class Grounder:
         self.indexes: Cache[Index] = Cache(128 * 2**20, lambda i: 3 * i.scene.screen.bytes_held())
 
     def score(self, task: GroundingTask) -> Scored:
-        instruction, weights = tidied(task.instruction), ranker_weights()
+        instruction = tidied(task.instruction)
         index = self.index(task.screen, instruction)
-        queries = queries_of(self._models, index, instruction)
-        queries = with_aliases(self._models, index, queries, self._settings.aliases)
-        readings = [read(self._models, index, q, Ranker(weights, "match")) for q in queries]
-        scores = [r.scores + Ranker(weights, "status")(r.features) for r in readings]
+        queries = queries_of(index, instruction)
+        queries = with_aliases(index, queries, self._settings.aliases)
+        readings = [read(index, query, ranker("match")) for query in queries]
+        scores = [reading.rescored(ranker("status")) for reading in readings]
         used = self._used(index, readings)
         evidence = as_evidence(index, instruction, readings, scores, used, defaults().absent)
         return Scored("elements", self._calibration(), {"elements": evidence})
@@ -68,14 +72,12 @@ class Grounder:
         return fitted or default
 
     def index(self, screen: Screen, instruction: str) -> Index:
-        if screen.is_tree:
-            return self.indexes.get(screen, lambda: Index(Scene(screen, self.pixels)))
-        # The rest of the image is read only if no element has the very name.
-        index = Index(Scene(screen, self.pixels, reads_all=False))
-        query = literal(instruction, index.names)
-        if screen.picture is None or (query and index.names.has(query.target.name)):
-            return index
-        return Index(Scene(screen, self.pixels))
+        if not screen.is_tree and screen.picture:
+            # The rest of the image is read only if no element has the very name.
+            index = Index(self._models, Scene(screen, self.pixels, reads_all=False))
+            if (query := literal(instruction, index.names)) and index.names.has(query.target.name):
+                return index
+        return self.indexes.get(screen, lambda: Index(self._models, Scene(screen, self.pixels)))
 
     def _used(self, index: Index, readings: Sequence[Reading]) -> dict[str, str]:
         models, used = self._models, {"pixeljev/ranker": ranker_weights().revision}
@@ -84,17 +86,16 @@ class Grounder:
                 "pixeljev/reader": models.ocr.revision,
                 "pixeljev/glyphs": models.icons.revision,
             }
-        if readings[0].query.source != "literal":
-            used["pixeljev/tagger"] = models.tagger.revision
-            used[models.tagger.source.name] = models.tagger.source.revision
-        if any(reading.match.used_meaning for reading in readings):
-            encoders = models.matchers.values()
-            used["pixeljev/matcher"] = "".join(
-                e.adapter.revision[:6] for e in encoders if e.adapter
-            )
-            used |= {encoder.source.name: encoder.source.revision for encoder in encoders}
-            if len(pictures_of(index)):
-                used[models.siglip.source.name] = models.siglip.source.revision
+        needs_meaning = any(reading.match.used_meaning for reading in readings)
+        if needs_meaning or readings[0].query.source != "literal":
+            used["pixeljev/matcher"] = models.matcher.revision
+            used[models.matcher.source.name] = models.matcher.source.revision
+        if (
+            needs_meaning
+            and any(r.query.target.name for r in readings)
+            and len(index.meanings.pictures)
+        ):
+            used[models.siglip.source.name] = models.siglip.source.revision
         return used
 
 

@@ -1,22 +1,22 @@
 """A scene with its words indexed and its labels embedded, kept for the next instruction."""
 
-import re
 from functools import cached_property
 
 import numpy as np
 
+from pixeljev_core.grounding.features.shape import by_shape
+from pixeljev_core.grounding.labels import hint_of, icons_of
 from pixeljev_core.grounding.lexical import Lexicon
+from pixeljev_core.grounding.semantic import Meanings
+from pixeljev_core.models.registry import ModelRegistry
+from pixeljev_core.screen.prominence import prominence
 from pixeljev_core.screen.scene import Scene
 from pixeljev_core.screen.structure import Numbers
-from pixeljev_core.text import spaced, without_shortcut
-
-_BADGE = re.compile(r"(?<=[^\W\d]{3}) \d{1,3}$")
-_MOST_EMBEDDED_TEXTS = 150
-_LONGEST_EMBEDDED = 80  # characters
 
 
 class Index:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, models: ModelRegistry, scene: Scene) -> None:
+        self.models = models
         self.scene, self.rows, self.structure = scene, scene.rows, scene.structure
         rows = self.rows
         self.names = Lexicon([row.name for row in rows], [row.was_read for row in rows])
@@ -24,32 +24,18 @@ class Index:
         self.captions = Lexicon([row.caption for row in rows], is_read)
         self.contents = Lexicon([row.content for row in rows])
         self.options = Lexicon(["\n".join(row.options) for row in rows])
-        self.hints = Lexicon([_hint(row.hint) for row in rows])
+        self.hints = Lexicon([hint_of(row) for row in rows])
         shown = ["" if row.was_read else "\n".join(row.appearance.lines) for row in rows]
         self.shown = Lexicon(shown, [True] * len(rows))
 
     @cached_property
-    def labels(self) -> list[str]:
-        """What is embedded of each row: all controls, and the first of the short texts in view."""
-        labels, texts = [], set[str]()
-        for place, row in enumerate(self.rows):
-            label = without_shortcut(row.name) or (
-                self.hints.texts[place] if row.is_control else ""
-            )
-            label = _BADGE.sub("", " ".join(label.lower().replace("_", " ").split()))
-            if not row.is_control:
-                is_worded = bool(re.search(r"[^\W\d]{2}", label)) and len(label) < _LONGEST_EMBEDDED
-                has_room = len(texts) < _MOST_EMBEDDED_TEXTS or label in texts
-                if not (row.is_target and self.scene.is_shown[place] and is_worded and has_room):
-                    label = ""
-                texts.add(label)
-            labels.append(label[:_LONGEST_EMBEDDED])
-        return labels
+    def meanings(self) -> Meanings:
+        return Meanings(self.models, self.scene)
 
     @cached_property
     def fixed(self) -> dict[str, Numbers]:
         """The features that no instruction changes."""
-        rows, structure, twins = self.rows, self.structure, self.scene.twins
+        rows, structure = self.rows, self.structure
         kinds = ("button", "link", "field", "dropdown", "checkbox", "radio", "tab", "option")
         columns = {f"is_{kind}": structure.kinds == kind for kind in (*kinds, "row", "image")}
         side = np.sqrt(np.nan_to_num(structure.extents.prod(axis=1)).clip(0)) / structure.line
@@ -58,18 +44,25 @@ class Index:
             "is_heading": structure.kinds == "heading",
             "is_cell": np.isin(structure.kinds, ["cell", "column"]),
             "is_icon": [row.is_icon for row in rows],
+            "icon_sureness": [max(dict(icons_of(row)).values(), default=0) for row in rows],
             "is_photo": [row.is_photo for row in rows],
             "is_unread": [row.is_unread for row in rows],
-            "is_seen": [row.pixel_box is not None for row in rows],
+            "is_seen": self.scene.is_pictured,
             "was_read": [row.was_read for row in rows],
             "is_nameless": [not row.name for row in rows],
             "has_caption": [bool(row.caption) for row in rows],
             "name_length": np.log1p(self.names.lengths) / 2,
-            "twins": np.log(np.bincount(twins)[twins]).clip(0, 2) / 2,
+            "twins": np.log(self.scene.twin_counts).clip(0, 2) / 2,
             "size": np.log1p(side).clip(0, 3) / 2,
             "is_listed": [not self.scene.screen.is_tree] * len(rows),
         }
-        return {name: np.asarray(column, float) for name, column in columns.items()}
+        return {name: np.asarray(column, float) for name, column in columns.items()} | by_shape(
+            self.scene
+        )
+
+    @cached_property
+    def prominence(self) -> tuple[Numbers, Numbers]:
+        return prominence(self.scene)
 
     def behind(self, scores: Numbers) -> Numbers:
         """How far each row is behind the best that can be seen."""
@@ -95,11 +88,3 @@ _STATES: dict[str, tuple[set[str], set[str]]] = {
     "filled": ({"filled"}, set()),
     "empty": (set(), {"filled"}),
 }
-
-
-def _hint(hint: str) -> str:
-    """The words of a placeholder, a resource's id or the end of an address."""
-    if " " in hint:
-        return hint[:_LONGEST_EMBEDDED]
-    tail = re.sub(r"\?.*|\.html?$|^javascript:.*", "", hint).strip("/#").rpartition("/")[2]
-    return " ".join(re.findall(r"[^\W\d]{2,}", spaced(tail[:_LONGEST_EMBEDDED])))

@@ -11,7 +11,6 @@ from pixeljev_core.grounding.features.wording import by_wording
 from pixeljev_core.grounding.index import Index
 from pixeljev_core.grounding.lexical import Overlap
 from pixeljev_core.grounding.query import Description
-from pixeljev_core.models.registry import ModelRegistry
 from pixeljev_core.screen.structure import Numbers
 from pixeljev_core.screen.table import TAKES_VALUE, TOGGLES
 from pixeljev_core.text import words
@@ -38,7 +37,7 @@ _KINDS = {
 }
 _EVIDENCE = (
     *("all_matched", "hint_matched", "content_matched", "has_option", "under_header"),
-    *("english_name", "english_caption", "english_phrase", "translation", "icon", "unread"),
+    *("name_best", "phrase_best", "photo", "unread"),
 )
 
 
@@ -50,13 +49,13 @@ class Match:
     used_meaning: bool
 
 
-def match(models: ModelRegistry, index: Index, asked: Description, verb: str, value: str) -> Match:
-    columns, overlap = by_wording(models, index, asked, value)
+def match(index: Index, asked: Description, verb: str, value: str) -> Match:
+    columns, overlap = by_wording(index, asked, value)
     scene, kinds, fits = index.scene, index.structure.kinds, kind_fit(index, asked.kind)
     is_named = np.maximum(columns["exact"], columns["caption_exact"]) >= 0.9
     # Once a control bears the very name, meaning has nothing to add.
     is_settled = bool((is_named & scene.is_control & scene.is_shown & (fits >= 0)).any())
-    columns |= by_meaning(models, index, Description() if is_settled else asked, overlap)
+    columns |= by_meaning(index, Description() if is_settled else asked, overlap)
     columns |= {
         **index.fixed,
         **by_look(index, asked),
@@ -72,9 +71,10 @@ def match(models: ModelRegistry, index: Index, asked: Description, verb: str, va
         "asks_icon": (asked.kind == "icon") * (2 * index.fixed["is_icon"] - 1),
         "asks_value": (verb == "type" or bool(value)) * (2.0 * np.isin(kinds, TAKES_VALUE) - 1),
         "asks_toggle": (verb in ("on", "off")) * (2.0 * np.isin(kinds, TOGGLES) - 1),
+        **{f"asks_{kind}_kind": asked.kind == kind for kind in _KINDS},
         "asks_place": bool(asked.ordinal or asked.regions),
     }
-    return Match(columns, overlap, bool(asked.phrase) and not is_settled)
+    return Match(columns, overlap, not is_settled)
 
 
 def kind_fit(index: Index, kind: str) -> Numbers:

@@ -35,6 +35,7 @@ def parse(text: str, tagging: Tagging, names: Lexicon) -> list[Query]:
         query = replace(_query(text, other.tagged), source=other.source, odds=other.odds)
         if all((query.target, query.clauses) != (each.target, each.clauses) for each in queries):
             queries.append(replace(query, risk=1) if other.is_risky else query)
+    queries = [replace(q, target=replace(q.target, gist=tagging.vector)) for q in queries]
     unread = text[tagged[-1].end if tagged else 0 :]
     if any(map(str.isalnum, unread)):
         return [replace(query, obstacle="unread") for query in queries]

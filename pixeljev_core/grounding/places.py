@@ -7,7 +7,7 @@ from pixeljev_core.grounding.query import Description
 from pixeljev_core.screen.scene import Scene
 from pixeljev_core.screen.structure import Flags, Indices, Numbers, Structure
 
-_DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "top": (0, -1), "bottom": (0, 1)}
+DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "top": (0, -1), "bottom": (0, 1)}
 
 
 def region_fit(structure: Structure, regions: tuple[str, ...]) -> Numbers:
@@ -15,9 +15,9 @@ def region_fit(structure: Structure, regions: tuple[str, ...]) -> Numbers:
     if not (regions and structure.is_placed):
         return np.zeros(len(structure.places))
     spots = np.nan_to_num(2 * structure.centres / structure.size - 1).clip(-1, 1)
-    fits = [spots @ _DIRECTIONS[region] for region in regions if region != "middle"]
+    fits = [spots @ DIRECTIONS[region] for region in regions if region != "middle"]
     if "middle" in regions:
-        is_free = ~np.any([_DIRECTIONS[r] for r in regions if r != "middle"] or [(0, 0)], axis=0)
+        is_free = ~np.any([DIRECTIONS[r] for r in regions if r != "middle"] or [(0, 0)], axis=0)
         fits.append(1 - 2 * np.abs(spots[:, is_free]).max(axis=1, initial=0))
     return np.asarray(np.min(fits, axis=0), float)
 
@@ -66,7 +66,7 @@ def narrowed(structure: Structure, places: Indices, asked: Description) -> Indic
         return _in_order(structure, places, asked)[len(places) // 2 :][:1]
     if asked.regions and structure.is_placed:
         spots = np.nan_to_num(structure.centres[places] / structure.size)
-        sides = [_DIRECTIONS[region] for region in asked.regions if region != "middle"]
+        sides = [DIRECTIONS[region] for region in asked.regions if region != "middle"]
         reach = spots @ np.sum(sides or [(0, 0)], axis=0)
         if "middle" in asked.regions:
             reach = region_fit(structure, asked.regions)[places]
@@ -82,11 +82,16 @@ def narrowed(structure: Structure, places: Indices, asked: Description) -> Indic
     return places
 
 
+def in_reading_order(structure: Structure, places: Indices) -> Indices:
+    boxes = np.nan_to_num(structure.boxes[places]).tolist()
+    placed = [(*box, place) for box, place in zip(boxes, places, strict=True)]
+    return np.array([box[-1] for box in reading_order(placed)], np.intp)
+
+
 def _in_order(structure: Structure, places: Indices, asked: Description) -> Indices:
     if structure.is_placed and not np.isnan(structure.boxes[places]).any():
-        boxes = [(*structure.boxes[place], place) for place in places]
-        places = np.array([box[-1] for box in reading_order(boxes)], np.intp)
+        places = in_reading_order(structure, places)
         if asked.counted_from:
-            reach = structure.centres[places] @ _DIRECTIONS[asked.counted_from]
+            reach = structure.centres[places] @ DIRECTIONS[asked.counted_from]
             return places[np.argsort(-reach.round(), kind="stable")]
     return places[::-1] if asked.counted_from in ("bottom", "right") else places

@@ -1,7 +1,10 @@
 """What an instruction asks for, once it has been taken apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 Source = Literal["tagged", "literal", "label", "split", "second"]
 """Where a reading comes from: the tagger, no model at all, or one of the alternatives."""
@@ -24,6 +27,8 @@ class Description:
     colour: str = ""
     style: str = ""
     state: str = ""
+    gist: NDArray[np.float32] | None = field(default=None, compare=False)
+    """For a target, the embedding of the whole instruction, which no wrong parse can harm."""
 
 
 @dataclass(frozen=True)

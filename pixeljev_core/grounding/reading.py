@@ -10,19 +10,14 @@ from pixeljev_core.grounding.index import Index
 from pixeljev_core.grounding.matcher import Match, kind_fit, match
 from pixeljev_core.grounding.query import Description, Query
 from pixeljev_core.grounding.resolver import Resolution, resolve
-from pixeljev_core.models.ranker import Ranker, as_matrix
-from pixeljev_core.models.registry import ModelRegistry
+from pixeljev_core.models import tags
+from pixeljev_core.models.ranker import Columns, Ranker, as_matrix
 from pixeljev_core.runtime.cancellation import raise_if_cancelled
-from pixeljev_core.screen.structure import Numbers
+from pixeljev_core.screen.structure import Flags, Indices, Numbers
 from pixeljev_core.screen.table import TAKES_VALUE
 
-_EXCEPTED, _MISPLACED = 10, 2  # log-odds
-# The features of the match that the second stage sees again.
-_CARRIED = (
-    *("exact", "all_matched", "has_name", "is_control", "is_icon", "is_nameless", "kind_fit"),
-    *("asked_length", "substitution", "twins", "item_matched", "kind_is_exact", "is_row"),
-    *("section_matched", "asks_toggle", "asks_value", "is_settled", "evidence"),
-)
+_EXCEPTED, _MISPLACED, _NAMED = 10, 2, 2  # log-odds
+_SHORTLIST = 56
 
 
 @dataclass(frozen=True)
@@ -32,18 +27,25 @@ class Reading:
     scores: Numbers
     """How well each row fits by itself."""
     resolution: Resolution
+    shortlist: Indices
     features: NDArray[np.float32]
-    """What the second stage adds to those scores by."""
+    """Of the rows on the shortlist, for the second stage."""
+
+    def rescored(self, second_stage: Ranker) -> Numbers:
+        listed = self.scores[self.shortlist] + second_stage(self.features)
+        scores = np.minimum(self.scores, listed.min(initial=0))
+        scores[self.shortlist] = listed
+        return scores
 
 
-def queries_of(models: ModelRegistry, index: Index, instruction: str) -> list[Query]:
+def queries_of(index: Index, instruction: str) -> list[Query]:
     if query := parser.literal(instruction, index.names):
         return [query]
-    return parser.parse(instruction, models.tagger.tag(instruction), index.names)
+    return parser.parse(instruction, index.models.matcher.tag(instruction), index.names)
 
 
-def match_of(models: ModelRegistry, index: Index, query: Query) -> Match:
-    return match(models, index, query.target, query.verb, query.value)
+def match_of(index: Index, query: Query) -> Match:
+    return match(index, query.target, query.verb, query.value)
 
 
 def is_kind_alone(asked: Description) -> bool:
@@ -70,38 +72,71 @@ def _ruled_out(index: Index, query: Query, found: Match, resolution: Resolution)
     has_value = takes_value | (columns["is_value"] + columns["has_option"] > 0)
     is_misplaced |= ~has_value & bool(query.value) & (query.verb != "type")
     # However many rows a table has, those in the wrong one must not add up.
-    twins = np.bincount(index.scene.twins)[index.scene.twins]
+    twins = index.scene.twin_counts
     return np.asarray(_EXCEPTED * is_excepted + (_MISPLACED + np.log(twins)) * is_misplaced, float)
 
 
-def read(models: ModelRegistry, index: Index, query: Query, first_stage: Ranker) -> Reading:
+def read(index: Index, query: Query, first_stage: Ranker) -> Reading:
     count = len(index.rows)
 
     def score_anchor(anchor: Description) -> Numbers:
         raise_if_cancelled()
         if is_kind_alone(anchor):
             return _by_kind(index, anchor.kind)
-        return first_stage(as_matrix(match(models, index, anchor, "", "").columns, count))
+        return first_stage(as_matrix(match(index, anchor, "", "").columns, count))
 
     raise_if_cancelled()
-    found = match_of(models, index, query)
+    found = match_of(index, query)
     if is_kind_alone(query.target) and not query.value:
         scores = _by_kind(index, query.target.kind)
     else:
         scores = first_stage(as_matrix(found.columns, count))
     resolution = resolve(index, query, scores, score_anchor)
-    scores = scores - _ruled_out(index, query, found, resolution)
-    unavailable = np.array([row.unavailable or "" for row in index.rows])
-    columns = {name: found.columns[name] for name in _CARRIED} | resolution.columns
+    penalties = _ruled_out(index, query, found, resolution)
+    is_named = _is_named(index, query, found, resolution)
+    relations = {clause.relation for clause in query.clauses}
+    parts = {clause.anchor.kind for clause in query.clauses}
+    columns = found.columns | resolution.columns
     columns |= {
-        "is_disabled": unavailable == "disabled",
-        "is_unseen": ~index.scene.is_shown,
-        "is_faint": (0.6 - index.scene.contrasts).clip(0) * 2.5,
-        "is_hidden": index.scene.is_hidden,
+        **{f"says_{relation}": relation in relations for relation in tags.RELATIONS[1:]},
+        **{f"says_{part}": part in parts for part in (*tags.PARTS, "row", "column")},
+        **{f"says_{verb}": query.verb == verb for verb in tags.VERBS},
+        "is_ruled_out": penalties.clip(0, 5) / 3,
+        "is_named": is_named,
+        "is_literal": query.source == "literal",
         "from_label": query.source == "label",
         "from_split": query.source == "split",
         "is_second": query.source == "second",
         "odds": np.log(query.odds) / 3,
         "risk": query.risk,
     }
-    return Reading(query, found, scores, resolution, as_matrix(columns, count))
+    scores = scores - penalties + _NAMED * is_named
+    shortlist = _shortlist(index, scores, columns)
+    features = as_matrix(columns, count)[shortlist]
+    return Reading(query, found, scores, resolution, shortlist, features)
+
+
+def _is_named(index: Index, query: Query, found: Match, resolution: Resolution) -> Flags:
+    """Exact comes first: the very name, of the right kind, in the right place."""
+    columns = {name: np.asarray(column, float) for name, column in found.columns.items()}
+    is_exact = (
+        np.max([columns[name] for name in ("exact", "caption_exact", "shown_exact")], 0) >= 0.9
+    )
+    fits = columns["kind_fit"]
+    is_meant = np.where(index.scene.is_control, fits >= 0, (fits == 1) | query.target.is_quoted)
+    is_placed = resolution.holds & resolution.is_picked & (resolution.sureness == 1)
+    if query.value:
+        is_meant &= columns["asks_value"] > 0
+    is_plain = query.odds > 0.3 and not (query.target.colour or query.target.state)
+    return np.asarray(is_exact & is_meant & is_placed & is_plain)
+
+
+def _shortlist(index: Index, scores: Numbers, columns: Columns) -> Indices:
+    """The targets that score best, or that anything else speaks for."""
+    signs = {"is_picked": 3, "whole_best": 5, "colour_tint": 2, "is_control": 1, "is_unseen": -2}
+    signs |= {f"picked_in_{name}": 1 for name in index.scene.lists}
+    promise = scores + sum(
+        weight * np.asarray(columns[name], float) for name, weight in signs.items()
+    )
+    targets = np.flatnonzero(index.scene.is_target)
+    return targets[np.argsort(-promise[targets], kind="stable")[:_SHORTLIST]]

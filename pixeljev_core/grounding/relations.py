@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pixeljev_core.grounding.places import in_reading_order
 from pixeljev_core.screen.scene import Scene
 from pixeljev_core.screen.structure import Flags, Indices, Numbers, Structure
 from pixeljev_core.screen.table import TAKES_VALUE, TOGGLES
@@ -82,6 +83,8 @@ def _together(scene: Scene, anchors: Flags, is_by: bool) -> Standing:
         is_near = is_level | structure.within(np.isin(structure.places, own_rows))
         is_near |= (distance < 3) & (structure.sizes[own_rows].max() < 4)
     holds = is_tight | (is_near & ~is_elsewhere & ~headers.any())
+    if not (is_by or headers.any()):
+        holds |= sections(scene, anchors)
     spread = np.where(is_inside, 0, np.log2(structure.sizes[common]))
     if is_by:
         # "The box next to Newsletter" may be named Newsletter itself.
@@ -92,13 +95,30 @@ def _together(scene: Scene, anchors: Flags, is_by: bool) -> Standing:
     return Standing(holds, cost, holds & (is_tight | (distance < 1)))
 
 
+def sections(scene: Scene, anchors: Flags) -> Flags:
+    """What follows a title, up to the next one like it or to the end of their group."""
+    structure, found = scene.structure, np.zeros(len(anchors), bool)
+    has_others = structure.counts(scene.is_target) > 2
+    holders = structure.nearest(has_others | structure.holds(scene.is_control))
+    is_text = scene.is_target & ~scene.is_control & ~structure.holds(scene.is_control)
+    for place in _first(anchors & is_text & (structure.columns == 0)):
+        is_like = (
+            is_text & (structure.kinds == structure.kinds[place]) & (holders == holders[place])
+        )
+        is_own_row = structure.is_item[holders[place]] and structure.kinds[place] != "heading"
+        start, end = structure.ends[place], structure.ends[holders[place]]
+        later = start + np.flatnonzero(is_like[start:end])
+        found[start : later[0] if len(later) else end] |= not is_own_row
+    return found
+
+
 def _distances(structure: Structure, anchors: Flags, is_by: bool) -> tuple[Numbers, Flags]:
     """To the nearest anchor, and whether a row is level with one. Things follow their headings."""
     if not structure.is_placed:
         steps = structure.places - _first(anchors)[:, None]
         distance = np.where(steps > 0, steps, -3 * steps).min(axis=0) / 4
         return np.where(structure.has_order, distance, _FAR), np.zeros(len(anchors), bool)
-    across, down, is_after = _gaps(structure, anchors)
+    across, down, is_after = gaps(structure, anchors)
     if is_by:
         distances = np.hypot(across.clip(0), 2 * down.clip(0))
     else:
@@ -126,14 +146,14 @@ def _in_another_item(scene: Scene, anchors: Flags, is_level: Flags) -> Flags:
 def _under(structure: Structure, headers: Flags) -> Flags:
     found = np.isin(structure.columns, structure.columns[headers]) & (structure.columns > 0)
     if headers.any() and structure.is_placed:  # A table's body may be another table.
-        across, _, is_after = _gaps(structure, headers)
+        across, _, is_after = gaps(structure, headers)
         found |= ((across <= 0) & is_after).any(axis=0)
     return found
 
 
 def _to_the_side(structure: Structure, anchors: Flags, axis: int, sign: int) -> Standing:
     places = _first(anchors)
-    across, down, _ = _gaps(structure, anchors)
+    across, down, _ = gaps(structure, anchors)
     along, aside = (across, down) if axis == 0 else (down, across)
     shift = sign * (structure.centres[:, axis] - structure.centres[places, axis][:, None])
     reach = np.minimum(structure.extents[:, axis], structure.extents[places, axis][:, None])
@@ -152,7 +172,9 @@ def _to_the_side(structure: Structure, anchors: Flags, axis: int, sign: int) -> 
 
 def _in_order(scene: Scene, anchors: Flags, relation: str) -> Standing:
     structure, sign = scene.structure, -1 if relation in ("left", "above", "before") else 1
-    order = structure.places if structure.has_order else reading_order(structure)
+    order = structure.places
+    if structure.is_placed and not structure.has_order:
+        order = in_reading_order(structure, order).argsort()
     steps = sign * (order - order[_first(anchors)][:, None])
     cost = np.where(steps > 0, steps, np.inf).min(axis=0)
     holds = np.isfinite(cost) & ~structure.within(anchors) & ~structure.holds(anchors)
@@ -161,23 +183,17 @@ def _in_order(scene: Scene, anchors: Flags, relation: str) -> Standing:
     if relation in ("left", "right"):
         holds &= shares_item | ~(structure.kinds[structure.items] == "row")
     else:  # The Delete after Ana is not the one in her own row.
-        holds &= ~(shares_item & (np.bincount(scene.twins)[scene.twins] > 1))
+        holds &= ~(shares_item & (scene.twin_counts > 1))
     return Standing(holds, np.where(holds, cost / 4, _FAR), holds)
-
-
-def reading_order(structure: Structure) -> Numbers:
-    """Each row's rank, by lines from the top and then from the left."""
-    x, y = np.nan_to_num(structure.centres).T
-    return np.lexsort((x, np.round(y / structure.line))).argsort().astype(float)
 
 
 def _first(anchors: Flags) -> Indices:
     return np.flatnonzero(anchors)[:_MOST_ANCHORS]
 
 
-def _gaps(structure: Structure, anchors: Flags) -> tuple[Numbers, Numbers, Flags]:
+def gaps(structure: Structure, anchors: Flags) -> tuple[Numbers, Numbers, Flags]:
     """From each anchor to each row, in lines, across and down. An overlap is negative."""
     boxes, theirs = structure.boxes[None], structure.boxes[_first(anchors)][:, None]
-    gaps = np.maximum(boxes[..., :2] - theirs[..., 2:], theirs[..., :2] - boxes[..., 2:])
-    gaps = gaps / structure.line + 0.05  # Boxes that only touch are not in line.
-    return gaps[..., 0], gaps[..., 1], boxes[..., 3] > theirs[..., 1]
+    spaces = np.maximum(boxes[..., :2] - theirs[..., 2:], theirs[..., :2] - boxes[..., 2:])
+    spaces = spaces / structure.line + 0.05  # Boxes that only touch are not in line.
+    return spaces[..., 0], spaces[..., 1], boxes[..., 3] > theirs[..., 1]

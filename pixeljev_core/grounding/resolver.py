@@ -1,21 +1,22 @@
 """Applies a query's anchors, relations, regions and ordinals to the rows that match it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pixeljev_core.grounding import places, relations
-from pixeljev_core.grounding.anchors import Scorer, find_anchor
+from pixeljev_core.grounding import places
+from pixeljev_core.grounding.anchors import Scorer
+from pixeljev_core.grounding.conditions import Conditions
+from pixeljev_core.grounding.features.anchoring import by_anchoring
+from pixeljev_core.grounding.features.counting import by_counting
 from pixeljev_core.grounding.index import Index
-from pixeljev_core.grounding.query import Clause, Description, Query
-from pixeljev_core.grounding.relations import Standing
-from pixeljev_core.models.tags import PARTS
+from pixeljev_core.grounding.query import Description, Query
 from pixeljev_core.screen.structure import Flags, Indices, Numbers
 
 # How far behind the best match a row may be, and still be one of those that are counted.
 _PEERS, _LOOSE_PEERS = 2.0, 6.0
-_MOST_CLAUSES, _MOST_LISTS = 6, 24
+_MOST_LISTS = 24
 _EQUALLY_NEAR = 0.05
 
 
@@ -33,19 +34,9 @@ class Resolution:
     """That of the anchor that was found least well."""
 
 
-@dataclass
-class _Conditions:
-    target: Description
-    standings: list[tuple[str, Standing]]
-    part: Numbers
-    region: Numbers
-    sureness: float = 1
-    has_part: bool = False
-
-
 def resolve(index: Index, query: Query, scores: Numbers, score: Scorer) -> Resolution:
     scene, structure = index.scene, index.structure
-    found = _conditions(index, query, score)
+    found = Conditions(index, query, score)
     count = len(scores)
     standings = [standing for _, standing in found.standings]
     holds = np.all([np.ones(count, bool), *(s.holds for s in standings)], axis=0)
@@ -103,10 +94,17 @@ def resolve(index: Index, query: Query, scores: Numbers, score: Scorer) -> Resol
         "list_length": is_counted
         * np.log(np.bincount(structure.lineages)[structure.lineages]).clip(0, 2)
         / 2,
+        "cost": np.log1p(cost.clip(0, 50)) / 2,
+        "counts_items": bool(found.nth_item),
         "anchor_doubt": 1 - found.sureness,
         "part_fit": found.part,
         "region_fit": found.region + places.region_fit(structure, found.target.regions),
     }
+    if found.nth_item and not is_counted:
+        columns |= by_counting(scene, found.nth_item, is_seen, cost, scores)
+    else:
+        columns |= by_counting(scene, found.target, holds & (found.part >= 0), cost, scores)
+    columns |= by_anchoring(scene, found.anchors)
     exceptions = [~s.holds for name, s in found.standings if name == "not"]
     return Resolution(
         columns=columns,
@@ -118,75 +116,7 @@ def resolve(index: Index, query: Query, scores: Numbers, score: Scorer) -> Resol
     )
 
 
-def _conditions(index: Index, query: Query, score: Scorer) -> _Conditions:
-    scene, structure = index.scene, index.structure
-    found = _Conditions(query.target, [], *np.zeros((2, len(index.rows))))
-    ends: list[Flags] = []
-    for clause in query.clauses[:_MOST_CLAUSES]:
-        day = str(clause.anchor.ordinal)
-        if clause.anchor == Description(ordinal=clause.anchor.ordinal) and index.names.has(day):
-            clause = Clause(clause.relation, Description(day, day))  # "on the 12th"
-        if clause.relation == "in" and _as_place(index, clause, found):
-            continue
-        anchor = find_anchor(index, clause.anchor, score)
-        is_part = clause.relation == "in" and clause.anchor.kind in PARTS
-        if is_part and anchor.sureness < 0.5:  # "The main toolbar" is not named so on the screen.
-            _as_place(index, Clause("in", replace(clause.anchor, name="")), found)
-            found.sureness = min(found.sureness, 0.6 if clause.anchor.name.islower() else 0.3)
-            continue
-        found.sureness = min(found.sureness, anchor.sureness)
-        if clause.relation == "between":
-            ends += anchor.parts[:1]
-        else:
-            for rows in anchor.parts if clause.relation in ("in", "by") else anchor.parts[:1]:
-                if rows.any():
-                    found.standings.append(
-                        (clause.relation, relations.standing(scene, clause.relation, rows))
-                    )
-                else:
-                    found.sureness = 0
-    if len(ends) == 2:
-        found.standings.append(("between", relations.between(scene, *ends)))
-    elif (
-        ends
-        or len(query.clauses) > _MOST_CLAUSES
-        or (query.target.regions and not (structure.is_placed or structure.has_order))
-    ):
-        found.sureness = 0
-    return found
-
-
-def _as_place(index: Index, clause: Clause, found: _Conditions) -> bool:
-    """Takes a clause that names no element: "in the left sidebar", "on the third row"."""
-    asked, structure = clause.anchor, index.structure
-    if asked.kind == "dropdown" and not asked.name:
-        asked = replace(asked, kind="menu")
-    if asked.kind in PARTS and not asked.name:
-        asked = replace(asked, state="")  # "The open menu" is the one that is there.
-    is_counted_item = asked.ordinal and not index.names.containing(asked.name).any()
-    if is_counted_item:
-        inside = places.in_nth_item(structure, asked)
-        if inside.any():
-            found.standings.append(("in", Standing(inside, np.zeros(len(inside)), inside)))
-        elif found.target.ordinal:
-            found.sureness = 0
-        else:  # Where no rows can be told, the third row's button is the third button.
-            found.target = replace(
-                found.target, ordinal=asked.ordinal, counted_from=asked.counted_from
-            )
-        return True
-    if asked.name or asked.state or asked.colour or asked.ordinal:
-        return False
-    if asked.kind in ("row", "option") and asked.regions:
-        found.target = replace(found.target, regions=found.target.regions + asked.regions)
-    else:
-        found.region = found.region + places.region_fit(structure, asked.regions)
-    if asked.kind in PARTS:
-        found.part, found.has_part = found.part + places.part_fit(index.scene, asked), True
-    return True
-
-
-def _picked(index: Index, rows: Flags, cost: Numbers, found: _Conditions) -> Flags:
+def _picked(index: Index, rows: Flags, cost: Numbers, found: Conditions) -> Flags:
     structure, target = index.structure, found.target
     is_inside = all(name in ("in", "not") for name, _ in found.standings)
     if found.standings and rows.any():

@@ -41,7 +41,19 @@ def tagged_words(text: str, tagging: Tagging) -> list[Word]:
         )
         if word.begin in possessives and not is_named:
             tagged[place] = replace(word, tag="")
-    return _with_quotations_whole(text, tagged)
+    return _with_quotations_whole(text, _with_names_whole(text, tagged))
+
+
+def _with_names_whole(text: str, tagged: list[Word]) -> list[Word]:
+    """One word of filler inside a name is part of it, as in "Save and close"."""
+    inner = [
+        word
+        for before, word, after in zip(tagged, tagged[1:], tagged[2:], strict=False)
+        if (before.tag, word.tag, after.tag) == ("n", "", "n")
+        and before.clause == word.clause == after.clause
+        and text[word.begin].isalpha()
+    ]
+    return [replace(word, tag="n") if word in inner else word for word in tagged]
 
 
 def retagged(tagged: list[Word], changed: Sequence[Word], like: Word) -> list[Word]:

@@ -56,32 +56,27 @@ class RecognitionNet(nn.Module):
 
 
 class IconNet(nn.Module):
-    """Puts an icon, and the sentence embedding of a phrase, in one space."""
+    """An icon to a unit vector, and that to the logits of the names that icon sets use."""
 
-    SCALE = 20.0
-
-    def __init__(self) -> None:
+    def __init__(self, names: int) -> None:
         super().__init__()
         self.shape = nn.Sequential(
             nn.PixelUnshuffle(2),
             _block(4, 48),
+            _block(48, 48),
             _block(48, 96, 2),
             _block(96, 96),
             _block(96, 192, 2),
             _block(192, 192),
-            _block(192, 256, 2),
+            _block(192, 384, 2),
             nn.Flatten(),
-            nn.Linear(1024, 256),
+            nn.Dropout(0.2),
+            nn.Linear(1536, 256),
         )
-        self.phrase = nn.ModuleDict(
-            {
-                encoder: nn.Sequential(nn.Linear(384, 512), nn.GELU(), nn.Linear(512, 256))
-                for encoder in ("english", "multilingual")
-            }
-        )
+        self.names = nn.Parameter(torch.randn(names, 256) / 16)
 
-    def icons(self, images: Tensor) -> Tensor:
-        return nn.functional.normalize(self.shape(images).float(), dim=-1)
+    def forward(self, images: Tensor) -> Tensor:
+        return nn.functional.normalize(self.shape(images).float())
 
-    def phrases(self, encoder: str, embeddings: Tensor) -> Tensor:
-        return nn.functional.normalize(self.phrase[encoder](embeddings * 384**0.5).float(), dim=-1)
+    def name_logits(self, vectors: Tensor) -> Tensor:
+        return 20 * vectors @ nn.functional.normalize(self.names).T

@@ -1,7 +1,6 @@
 """The small networks that turn an element's features into a score."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,22 +12,19 @@ Columns = Mapping[str, ArrayLike]
 
 
 def as_matrix(columns: Columns, count: int) -> NDArray[np.float32]:
-    matrix = np.empty((count, len(columns)), np.float32)
+    """A row for each element, and the features by the order of their names."""
+    matrix = np.empty((len(columns), count), np.float32)
     for place, name in enumerate(sorted(columns)):
-        matrix[:, place] = columns[name]
-    return matrix
+        matrix[place] = columns[name]
+    return matrix.T
 
 
 class Ranker:
     """The mean of several perceptrons, as one wide one. Nothing fitting has the score 0."""
 
     def __init__(self, weights: Weights, stage: str) -> None:
-        self._weights, self._stage = weights, stage
-
-    @cached_property
-    def _layers(self) -> list[NDArray[np.float32]]:
         names = ("hidden", "hidden_bias", "output", "direct", "bias")
-        return [self._weights.tensors[f"{self._stage}.{name}"] for name in names]
+        self._layers = [weights.tensors[f"{stage}.{name}"] for name in names]
 
     def __call__(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
         hidden, hidden_bias, output, direct, bias = self._layers

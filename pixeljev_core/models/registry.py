@@ -13,17 +13,16 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 from pixeljev_core.contract import Precision
 from pixeljev_core.errors import InvalidRequest
 from pixeljev_core.models.hub import Checkpoint, Pin, locate
-from pixeljev_core.models.packaged import read_weights
 from pixeljev_core.runtime.forking import at_work
 from pixeljev_core.runtime.scheduler import outside_turn
 
 if TYPE_CHECKING:
     from pixeljev_core.models.dinov2 import Dinov2
     from pixeljev_core.models.icons.encoder import IconEncoder
+    from pixeljev_core.models.matcher import Matcher
     from pixeljev_core.models.ocr.reader import TextReader
     from pixeljev_core.models.sentences import SentenceEncoder
     from pixeljev_core.models.siglip import Siglip
-    from pixeljev_core.models.tagger import Tagger
     from pixeljev_core.models.vlm.model import VisionLanguageModel
     from pixeljev_core.runtime.device import Hardware
 
@@ -31,16 +30,16 @@ GPU_VLM = "Qwen/Qwen3.5-2B"
 CPU_VLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
 ENCODERS = {
     "english": "sentence-transformers/all-MiniLM-L12-v2",
-    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "matcher": "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
     "siglip": "google/siglip-base-patch16-224",
     "dinov2": "facebook/dinov2-small",
 }
-# The thresholds and the icon model's heads hold only for the weights that they were fitted on.
+# The thresholds and the matcher's adapter hold only for the weights that they were fitted on.
 REVISIONS = {
     GPU_VLM: "15852e8c16360a2fea060d615a32b45270f8a8fc",
     CPU_VLM: "753c1752602b5e739af7a7fa6947a635051897a3",
     ENCODERS["english"]: "a50ef00143b4d5391434df20ae11632588ac25be",
-    ENCODERS["multilingual"]: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    ENCODERS["matcher"]: "4328cf26390c98c5e3c738b4460a05b95f4911f5",
     ENCODERS["siglip"]: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     ENCODERS["dinov2"]: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
 }
@@ -125,17 +124,17 @@ class ModelRegistry:
         return {role: checkpoint.pin for role, checkpoint in self._located.items()}
 
     def precision_of(self, names: Collection[str]) -> str:
-        """The coarsest precision that these models run in, or "none" for no model."""
+        """The coarsest precision that these models run in."""
         roles = {found.name: role for role, found in list(self._located.items())}
         # The networks that ship in the package have no role, and always run in float32.
         used = {self.hardware_for(roles[n]).precision if n in roles else "float32" for n in names}
-        return next((precision for precision in _COARSEST_FIRST if precision in used), "none")
+        return min(used, key=_COARSEST_FIRST.index)
 
     @property
     def serving(self) -> list[str]:
         """The models that a server loads. What selecting needs comes first, as it is small."""
-        selecting = ["ocr", "icons", "tagger", "matchers", "sentences", "siglip"]
-        return [*selecting, "adapted_vlm" if self._adapter else "vlm"]
+        selecting = ["ocr", "icons", "english_words", "matcher", "siglip"]
+        return [*selecting, "sentences", "adapted_vlm" if self._adapter else "vlm"]
 
     def unload(self) -> None:
         self.loaded.clear()
@@ -176,29 +175,23 @@ class ModelRegistry:
         return Dinov2(*self._placed("dinov2"))
 
     @property
-    @_lazy("english", "multilingual")
-    def sentences(self) -> dict[str, SentenceEncoder]:
+    @_lazy("english")
+    def sentences(self) -> SentenceEncoder:
         from pixeljev_core.models.sentences import SentenceEncoder
 
-        return {role: SentenceEncoder(*self._placed(role)) for role in ("english", "multilingual")}
+        return SentenceEncoder(*self._placed("english"))
 
     @property
-    @_lazy("english", "multilingual")
-    def matchers(self) -> dict[str, SentenceEncoder]:
-        """The same encoders, taught what the labels of user interfaces mean."""
-        from pixeljev_core.models.sentences import SentenceEncoder
-
-        return {
-            role: SentenceEncoder(*self._placed(role), read_weights(f"matcher-{role}"))
-            for role in ("english", "multilingual")
-        }
+    @_lazy("english")
+    def english_words(self) -> frozenset[str]:
+        return frozenset((self.locate("english").folder / "vocab.txt").read_text("utf-8").split())
 
     @property
-    @_lazy("multilingual")
-    def tagger(self) -> Tagger:
-        from pixeljev_core.models.tagger import Tagger
+    @_lazy("matcher")
+    def matcher(self) -> Matcher:
+        from pixeljev_core.models.matcher import Matcher
 
-        return Tagger(*self._placed("multilingual"))
+        return Matcher(*self._placed("matcher"))
 
     @property
     @_lazy()

@@ -32,12 +32,17 @@ TAGS = (
 RELATIONS = ("", "in", "by", "left", "right", "above", "below", "before", "after", "between", "not")
 """The first is the target's own words."""
 
+HEADS = (len(TAGS), len(RELATIONS), 2)
+"""The logits of each token: for its tag, its relation, and whether it starts a clause."""
+
 
 @dataclass(frozen=True)
 class Tagging:
     """For each word that was read: its place in the text, and probabilities."""
 
     spans: list[tuple[int, int]]
-    tags: NDArray[np.float32]
-    relations: NDArray[np.float32]
-    starts_clause: NDArray[np.float32]
+    tags: NDArray[np.float64]
+    relations: NDArray[np.float64]
+    starts_clause: NDArray[np.float64]
+    vector: NDArray[np.float32]
+    """The embedding of the whole text, which the same pass gives."""

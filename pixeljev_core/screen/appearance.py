@@ -19,8 +19,8 @@ from pixeljev_core.screen.table import Appearance
 from pixeljev_core.text import words
 
 if TYPE_CHECKING:
+    from pixeljev_core.models.icons.encoder import Named
     from pixeljev_core.models.ocr.reader import Line
-    from pixeljev_core.models.vectors import Vectors
 
 _MOST_SCREENFULS, _LEAST_BUDGET = 3, 8_000_000
 _CROPS_AT_ONCE = 128
@@ -58,11 +58,13 @@ class PixelReader:
         texts = [
             _without_specks([line.text for line in found]) for found in self._models.ocr.read(crops)
         ]
-        images = [icon_image(pixels) for pixels in crops]
-        icons = iter(self._models.icons.icons([image for image in images if image is not None]))
+        # Icons often read as a stray letter or two.
+        has_words = [sum(map(str.isalpha, "".join(lines))) > 2 for lines in texts]
+        images = list(map(icon_image, crops, has_words))
+        icons = iter(self._models.icons.name([image for image, _ in images if image is not None]))
         return [
-            _describe(pixels, lines, None if image is None else next(icons))
-            for pixels, lines, image in zip(crops, texts, images, strict=True)
+            _describe(pixels, lines, None if image is None else next(icons), is_alone)
+            for pixels, lines, (image, is_alone) in zip(crops, texts, images, strict=True)
         ]
 
 
@@ -77,7 +79,9 @@ def _without_specks(lines: list[str]) -> tuple[str, ...]:
     return tuple(real or lines)
 
 
-def _describe(pixels: Pixels, lines: tuple[str, ...], icon: Vectors | None) -> Appearance:
+def _describe(
+    pixels: Pixels, lines: tuple[str, ...], named: Named | None, is_alone: bool
+) -> Appearance:
     height, width = pixels.shape[:2]
     inner = pixels[height // 6 : height - height // 6, width // 20 : width - width // 20]
     marked = foreground(inner) > 70
@@ -85,8 +89,8 @@ def _describe(pixels: Pixels, lines: tuple[str, ...], icon: Vectors | None) -> A
     ground = np.unique(sample @ np.array([1024, 32, 1]), return_counts=True)[1].max() / len(sample)
     is_photo = min(height, width) >= 28 and ground < 0.3
     is_legible = any(len(word) > 2 for line in lines for word in words(line))
-    is_writing = icon is None and not is_legible and marked.mean() > 0.01
+    is_writing = not is_alone and not is_legible and marked.mean() > 0.01
     is_field = width > 5 * height and marked[:, marked.shape[1] * 2 // 3 :].mean() < 0.03
-    return Appearance(
-        lines, None if is_photo else icon, bool(is_photo), bool(is_writing), bool(is_field)
-    )
+    icon, names = named if named and not is_photo else (None, ())
+    icon = icon if is_alone else None
+    return Appearance(lines, icon, bool(is_photo), bool(is_writing), bool(is_field), names)

@@ -22,7 +22,9 @@ def add_captions_and_groups(rows: list[Row]) -> None:
                 _join(rows, place, found)
             elif not label.is_control or not row.name:
                 row.caption = label.name
-                if not (row.kind in TOGGLES and row.name):
+                # A heading, or the cell beside a tick box, describes it and does not click it.
+                is_apart = row.kind in TOGGLES and (row.name or label.kind == "cell")
+                if not (is_apart or label.kind == "heading"):
                     _join(rows, place, found)
 
 

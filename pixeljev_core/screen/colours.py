@@ -57,6 +57,12 @@ class Colours:
         return inside / 255, around / 255
 
     @cached_property
+    def vividness(self) -> Numbers:
+        """How much of each box has any strong colour."""
+        _, saturation, value = np.moveaxis(self._hsv, -1, 0)
+        return self._inside_and_around(((saturation > 90) & (value > 70)).view(np.uint8))[0]
+
+    @cached_property
     def is_blank(self) -> Flags:
         pixels = self._pixels
         edges = np.zeros(pixels.shape[:2], np.uint8)

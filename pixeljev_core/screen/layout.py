@@ -31,8 +31,7 @@ def look_alikes(table: Sequence[Row]) -> list[list[int]]:
         key: object = spelling(row.name, row.was_read) or row.kind
         if row.is_photo or row.is_unread:
             key = index
-        elif row.is_icon and row.appearance.icon is not None and (row.was_read or not row.name):
-            icon = row.appearance.icon
+        elif (icon := row.appearance.icon) is not None and (row.was_read or not row.name):
             first = next((i for i, other in icons.items() if icon @ other > _SAME_ICON), index)
             icons.setdefault(first, icon)
             key = first, "icon"

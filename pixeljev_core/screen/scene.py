@@ -1,5 +1,7 @@
 """A screen once its pixels have been looked at: all that an instruction is resolved against."""
 
+import re
+from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,9 +10,13 @@ import numpy as np
 from pixeljev_core.screen.appearance import PixelReader
 from pixeljev_core.screen.colours import Colours
 from pixeljev_core.screen.layout import look_alikes, needs_caption, surroundings
+from pixeljev_core.screen.runs import runs
 from pixeljev_core.screen.structure import Flags, Indices, Numbers, Structure
 from pixeljev_core.screen.table import Row, Screen
 from pixeljev_core.screen.visibility import seems_hidden
+
+SEEN_LISTS = ("lineage", "line", "stack")
+"""Those of `Scene.lists` that a person would call a list."""
 
 _MOST_CONTEXT_LINES = 24
 
@@ -27,12 +33,13 @@ class Scene:
         places = {row.id: place for place, row in enumerate(self.rows)}
         self.choices = np.array([places[row.id] for row in screen.available])
         """The place of each row that may be chosen."""
-        self.is_target = np.array([row.is_target for row in self.rows])
-        self.is_target[self.choices] = True
+        self.is_choice = np.isin(self.structure.places, self.choices)
+        self.is_target = self.is_choice | [row.is_target for row in self.rows]
         self.is_control = np.array([row.is_control for row in self.rows])
         self.is_shown = np.array(
             [row.unavailable in (None, "disabled", "nested") for row in self.rows]
         )
+        self.is_pictured = np.array([row.pixel_box is not None for row in self.rows])
         self.colours = None
         if screen.picture and screen.view and self.structure.is_placed:
             self.colours = Colours(screen.picture, self.structure.boxes)
@@ -48,7 +55,7 @@ class Scene:
     def contrasts(self) -> Numbers:
         """Each target's contrast, against the strongest ones. What is greyed out has little."""
         found = np.ones(len(self.rows))
-        is_seen = self.is_target & np.array([row.pixel_box is not None for row in self.rows])
+        is_seen = self.is_target & self.is_pictured
         if self.colours and is_seen.any():
             ranges = self.colours.ranges(np.flatnonzero(is_seen))
             spans = ranges[:, 1] - ranges[:, 0]
@@ -77,6 +84,49 @@ class Scene:
             numbers[targets[group]] = targets[group[0]]
         return numbers
 
+    @cached_property
+    def is_counted(self) -> Flags:
+        """What a person would count: of the targets in sight, one for each job."""
+        is_seen = self.is_target & self.is_shown & ~self.is_hidden
+        found, order = np.zeros(len(is_seen), bool), np.lexsort((~self.is_control, ~is_seen))
+        found[order[np.unique(self.structure.groups[order], return_index=True)[1]]] = True
+        return found & is_seen
+
+    @cached_property
+    def lists(self) -> dict[str, Indices]:
+        """The ways in which rows may make a list. Under each, those of one list share a number."""
+        structure, is_control = self.structure, self.is_control
+        controls = structure.counts(self.is_counted & is_control)
+        kinds = np.unique(structure.kinds, return_inverse=True)[1]
+        is_icon = np.array([row.is_icon for row in self.rows])
+        return {
+            "lineage": structure.lineages,
+            "line": runs(structure, self.is_counted, is_control, 0),
+            "stack": runs(structure, self.is_counted, is_control, 1),
+            "kind": 2 * kinds + is_control,
+            "sort": 2 * is_icon + is_control,
+            "twins": self.twins,
+            "group": 2 * structure.nearest(controls > 1) + is_control,
+            "block": 4 * structure.nearest(controls > 5) + 2 * is_icon + is_control,
+        }
+
+    @cached_property
+    def jobs(self) -> Indices:
+        """The groups, and also the few links that lead to one address from different lists."""
+        jobs, by_address = self.structure.groups.copy(), defaultdict(list)
+        for place in self.choices:
+            row = self.rows[place]
+            if row.kind == "link" and re.match(r"(https?://|\.*/)\S*\w[^#]*$", row.hint):
+                by_address[row.hint].append(place)
+        for places in by_address.values():
+            if len(set(self.structure.lineages[places])) == len(places) in (2, 3):
+                jobs[np.isin(jobs, jobs[places])] = jobs[places[0]]
+        return jobs
+
+    @cached_property
+    def twin_counts(self) -> Indices:
+        return np.bincount(self.twins)[self.twins]
+
 
 def _looked_at(screen: Screen, rows: list[Row], reader: PixelReader) -> list[Row]:
     """Plain text is known from the tree, and is read only to see whether it is covered."""
@@ -85,7 +135,7 @@ def _looked_at(screen: Screen, rows: list[Row], reader: PixelReader) -> list[Row
         for place, row in enumerate(rows)
         if row.pixel_box
         and row.is_target
-        and (row.is_control or row.overlap or row.kind == "image")
+        and (row.is_control or row.overlap or row.kind == "image" or _is_empty_cell(row))
     }
     looks = reader.appearances(screen.picture, list(boxes.values())) if screen.picture else []
     for place, look in zip(boxes, looks, strict=True):
@@ -96,6 +146,11 @@ def _looked_at(screen: Screen, rows: list[Row], reader: PixelReader) -> list[Row
         if look.is_field and not row.role and not row.description:
             row.kind = "field"
     return rows
+
+
+def _is_empty_cell(row: Row) -> bool:
+    """It may hold an icon that the tree does not list."""
+    return row.kind == "cell" and not row.name
 
 
 def _as_tree(screen: Screen, rows: list[Row], reader: PixelReader | None) -> list[Row]:

@@ -25,6 +25,13 @@ def subtree_ends(rows: Sequence[Row]) -> Indices:
     return np.array(ends, np.intp)
 
 
+def roots(pointers: Indices) -> Indices:
+    """Where each chain of pointers ends, at a row that points to itself."""
+    while ((further := pointers[pointers]) != pointers).any():
+        pointers = further
+    return pointers
+
+
 class Structure:
     def __init__(self, screen: Screen, rows: Sequence[Row]) -> None:
         """`rows` start with their root."""
@@ -60,17 +67,17 @@ class Structure:
             whole = screen.picture.size if screen.picture and has_view else np.nanmax(own[:, 2:], 0)
             self.size = np.maximum(whole, 1e-3)
 
+    def counts(self, marked: Flags) -> Indices:
+        """How many of each row and its descendants are marked."""
+        before = np.concatenate([[0], np.cumsum(marked)])
+        return np.asarray(before[self.ends] - before[self.places])
+
     def holds(self, marked: Flags) -> Flags:
-        """The rows that are marked, or have a marked descendant."""
-        counts = np.concatenate([[0], np.cumsum(marked)])
-        return np.asarray(counts[self.ends] > counts[self.places])
+        return self.counts(marked) > 0
 
     def nearest(self, marked: Flags) -> Indices:
         """For each row, itself if it is marked, or else its nearest marked ancestor or the root."""
-        found = np.where(marked, self.places, self.parents)
-        while ((further := found[found]) != found).any():
-            found = further
-        return found
+        return roots(np.where(marked, self.places, self.parents))
 
     def closeness(self, marked: Flags) -> Numbers:
         """From 1 at a marked row, to 0 where only the whole screen holds both it and one."""

@@ -23,10 +23,13 @@ class Appearance:
 
     lines: tuple[str, ...] = ()
     icon: NDArray[np.float32] | None = None
+    """The icon model's vector, if it shows an icon and no words."""
     is_photo: bool = False
     is_unread: bool = False
     """A logo, or writing that the reader does not know."""
     is_field: bool = False
+    icon_names: tuple[tuple[str, float], ...] = ()
+    """What icon sets would call its icon, even one beside words, with probabilities."""
 
 
 @dataclass(kw_only=True, slots=True)
@@ -74,7 +77,7 @@ class Row:
     @property
     def is_photo(self) -> bool:
         is_declared = self.kind == "image" and self.is_control and self.pixel_box is not None
-        is_large = self.appearance.icon is None
+        is_large = not self.is_icon
         return (self.was_read or not self.name) and (
             self.appearance.is_photo or (is_declared and is_large)
         )
@@ -85,9 +88,7 @@ class Row:
 
     @property
     def is_icon(self) -> bool:
-        """It shows a picture and no words. Icons often read as a stray letter or two."""
-        shown = "".join(self.appearance.lines)
-        return self.appearance.icon is not None and sum(map(str.isalpha, shown)) < 3
+        return self.appearance.icon is not None
 
 
 @dataclass(frozen=True, eq=False)

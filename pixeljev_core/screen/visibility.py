@@ -102,15 +102,21 @@ def seems_hidden(row: Row, is_blank: bool) -> bool:
     """Nothing is drawn in its place, or something else may be and its own words are not."""
     if not row.pixel_box or row.was_read:
         return False
-    look, name = (
-        row.appearance,
-        set(words(" ".join([row.name, row.content, row.hint, *row.options[:200]]))),
-    )
     if is_blank:
         return row.kind not in TAKES_VALUE
-    shown = {word for line in look.lines for word in words(line)}
-    if not row.overlap or any(word[:4] == own[:4] for word in shown for own in name):
+    if not row.overlap or is_legible(row):
         return False
+    name, shown = _own_words(row), words(" ".join(row.appearance.lines))
     says_else = any(len(word) > 2 for word in shown) and all(map(str.isascii, name))
-    is_caption = bool(shown) and shown <= set(words(row.caption))
+    is_caption = bool(shown) and set(shown) <= set(words(row.caption))
     return row.overlap == "layer" or (says_else and not is_caption)
+
+
+def is_legible(row: Row) -> bool:
+    """Some of its own words can be read in its place."""
+    starts = {word[:4] for word in _own_words(row)} if row.appearance.lines else ()
+    return any(word[:4] in starts for word in words(" ".join(row.appearance.lines)))
+
+
+def _own_words(row: Row) -> tuple[str, ...]:
+    return words(" ".join([row.name, row.content, row.hint, *row.options[:200]]))

@@ -171,6 +171,10 @@ def test_plain_text_can_be_chosen_but_is_not_returned(engine):
     assert (found.element.id, "diary" in found.model_dump_json()) == ("p", False)
 
 
+def test_an_emoji_is_known_by_its_name(engine):
+    assert engine.select(None, "click the rocket", ["🔔", "🚀", "🎺", "Help"]).choice == "🚀"
+
+
 def test_a_page_with_nothing_to_act_on_is_absent(engine):
     for page in ('- button "Pay" [disabled] [ref=e1]', "- generic [ref=e1]"):
         assert engine.select(None, "Pay", page).status == "absent"

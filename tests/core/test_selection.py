@@ -141,7 +141,7 @@ def test_the_result_is_the_same_in_any_order_and_cold_or_cached(engine, invoices
         pixels.crops,
         pixels.screens,
         engine.models.ocr.cache,
-        *(e.cache for e in [*engine.models.sentences.values(), *engine.models.matchers.values()]),
+        engine.models.matcher.cache,
     ):
         cache.clear()
     assert (

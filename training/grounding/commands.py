@@ -3,7 +3,7 @@
 import csv
 from dataclasses import dataclass
 
-from training.grounding.run import TRAINING
+from training.run import TRAINING
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,12 @@ def read_conventions() -> list[Command]:
     ]
 
 
-def read_translations() -> list[tuple[list[str], list[str]]]:
-    """English labels, and what they are called in other languages."""
-    found = []
-    for file in sorted(TRAINING.glob("commands/*.tsv")):
-        lines = file.read_text("utf-8").splitlines()[1:]
-        for english, *others in csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE):
-            found.append((_entries(english), _entries(";".join(others))))
-    return found
+def read_translations() -> list[Command]:
+    """Each has its English labels, and then what it is called in other languages."""
+    files = sorted(TRAINING.glob("commands/*.tsv"))
+    lines = [line for file in files for line in file.read_text("utf-8").splitlines()[1:]]
+    rows = csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
+    return [Command(_entries(";".join([row[0]] * 3 + row)), [], []) for row in rows]
 
 
 def _entries(field: str) -> list[str]:

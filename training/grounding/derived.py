@@ -13,6 +13,7 @@ from pixeljev_core.screen.table import Row
 from training.grounding.commands import read_commands, read_translations
 
 _NAMING = ('Click "{}"', 'Tap "{}"', "{}", "click {}", "Click on {}", "open {}")
+_GREYED = 0.35  # Below this contrast, the tree may be wrong that it can be clicked.
 _IN_ROW = ("{label} for {row}", "{label}: {row}", "{label} {row}", "click {label} in the {row} row")
 _IN_CELL = ("the {label} cell for {row}", "{label} cell in the {row} row", "{label} of {row}")
 
@@ -30,7 +31,12 @@ def derived(index: Index, rng: random.Random) -> Iterator[Derived]:
     for place in index.scene.choices:
         row = index.rows[place]
         is_seen = row.pixel_box and not (row.was_read or index.scene.is_hidden[place])
-        if is_seen and 1 < len(row.name) < 40 and "\n" not in row.name:
+        if (
+            is_seen
+            and index.scene.contrasts[place] > _GREYED
+            and 1 < len(row.name) < 40
+            and "\n" not in row.name
+        ):
             by_name[row.name].append(row)
     controls = [name for name, rows in by_name.items() if all(row.is_control for row in rows)]
     texts = [name for name, rows in by_name.items() if len(rows) == 1 and rows[0].group < 0]
@@ -38,7 +44,7 @@ def derived(index: Index, rng: random.Random) -> Iterator[Derived]:
     def some(names: list[str], count: int) -> list[str]:
         return rng.sample(names, min(len(names), count))
 
-    for name in some(controls, 7) + some([name for name in texts if name not in controls], 3):
+    for name in some(controls, 13) + some([name for name in texts if name not in controls], 3):
         yield Derived(rng.choice(_NAMING).format(name), by_name[name], "name", True)
     for name in some([name for name in controls if name.isalpha() and len(name) > 5], 2):
         at = rng.randrange(1, len(name) - 1)
@@ -54,7 +60,7 @@ def derived(index: Index, rng: random.Random) -> Iterator[Derived]:
 
 def _in_rows(index: Index, rng: random.Random) -> Iterator[Derived]:
     structure, scene, rows = index.structure, index.scene, index.rows
-    counts = np.bincount(scene.twins)[scene.twins]
+    counts = scene.twin_counts
     headers = {
         structure.columns[p]: rows[p].name for p in np.flatnonzero(structure.kinds == "column")
     }
@@ -82,8 +88,10 @@ def _other_names() -> dict[str, list[list[str]]]:
         for label in command.labels[:2]:
             if others := [other for other in command.labels if other != label]:
                 found[label.lower()].append(others)
-    for names, others in read_translations():
-        found[names[0].lower()].append(others)
+    for command in read_translations():
+        english = command.labels[0]
+        others = [label for label in command.labels if label != english]
+        found[english.lower()].append(others)
         for other in others:
-            found[other.lower()].append(names)
+            found[other.lower()].append([english])
     return dict(found)

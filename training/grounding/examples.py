@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,7 @@ class Example:
     def teaches_status(self) -> bool:
         return not self.queries[0].obstacle and (not self.is_absent or self.is_missing)
 
-    @property
+    @cached_property
     def is_right(self) -> Flags:
         """Where nothing is right, a row that cannot be chosen is as good as none."""
         rows, structure = self.index.rows, self.index.structure
@@ -59,17 +60,22 @@ class Example:
             is_choice = np.isin(structure.groups, structure.groups[self.index.scene.choices])
             return np.asarray(self.index.scene.is_target & ~is_choice)
         is_right = np.array([str(row.id) in self.right for row in rows])
-        is_right = np.isin(structure.groups, structure.groups[is_right])
+        is_right = np.isin(self.index.scene.jobs, self.index.scene.jobs[is_right])
         return np.asarray(is_right & self.index.scene.is_target)
 
 
-def examples(engine: Engine, data: Path, folds: int, rng: random.Random) -> Iterator[Example]:
+def cases_by_screen(data: Path) -> list[list[ScreenCase]]:
     by_screen = defaultdict(list)
     for case in read_cases(data, "train"):
         assert isinstance(case, ScreenCase)
         by_screen[case.request.image].append(case)
-    apps = sorted({cases[0].app or "" for cases in by_screen.values()})
-    for cases in tracked(list(by_screen.values()), "Reading screens"):
+    return list(by_screen.values())
+
+
+def examples(engine: Engine, data: Path, folds: int, rng: random.Random) -> Iterator[Example]:
+    screens = cases_by_screen(data)
+    apps = sorted({cases[0].app or "" for cases in screens})
+    for cases in tracked(screens, "Reading screens"):
         yield from _of_screen(engine, cases, apps.index(cases[0].app or "") % folds, rng)
 
 
@@ -87,13 +93,15 @@ def _of_screen(
     if controls:
         screens |= {"boxes": read_screen(image, boxes), "named boxes": read_screen(image, named)}
         screens["names"] = read_screen(None, {r.id: r.description or "" for r in controls})
-    indexes = {form: Index(Scene(s, engine.grounder.pixels)) for form, s in screens.items()}
+    indexes = {
+        form: Index(engine.models, Scene(s, engine.grounder.pixels)) for form, s in screens.items()
+    }
 
     def example(form: str, instruction: str, right: set[str], kind: str) -> Iterator[Example]:
         index, instruction = indexes[form], tidied(instruction)
         made = Example(index, instruction, [], right, form, kind, fold)
         if made.answers or not right:
-            yield replace(made, queries=queries_of(engine.models, index, instruction))
+            yield replace(made, queries=queries_of(index, instruction))
 
     for case in cases:
         right, kind = right_ids(case, whole), case.kind or ""
@@ -102,11 +110,11 @@ def _of_screen(
         yield from example("written", case.request.instruction, right, kind)
         form = rng.choice(list(screens)[1:])
         is_told = kind in ("name", "purpose", "field", "absent") or form != "names"
-        if is_told and (kind != "look" or form != "no image"):
+        if is_told and (kind != "look" or form != "no image") and rng.random() < 0.6:
             yield from example(form, case.request.instruction, right, kind)
-        if right and kind in ("name", "purpose", "icon") and rng.random() < 0.3:
+        if right and kind in ("name", "purpose", "icon") and rng.random() < 0.25:
             indexes["removed"] = Index(
-                Scene(_without(indexes["written"], right), engine.grounder.pixels)
+                engine.models, Scene(_without(indexes["written"], right), engine.grounder.pixels)
             )
             yield from example("removed", case.request.instruction, set(), "absent")
 

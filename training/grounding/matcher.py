@@ -1,132 +1,116 @@
-"""Teaches an encoder what labels are for: python -m training.grounding.matcher ROLE --out DIR
+"""Trains the matcher: python -m training.grounding.matcher SCREENS --out DIR
 
-ROLE is english or multilingual. It learns from training/commands, of which one in twenty is the
-dev set: each of their purposes must find its own label among theirs.
+It learns from training/wireframes, training/instructions and training/commands. SCREENS is what
+training.screens rendered of training/apps/train. That is only the dev set, so that the ranker is
+fitted on the matcher's real mistakes.
 """
 
 import argparse
-import random
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import permutations
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from training.grounding.commands import Command, read_commands, read_conventions, read_translations
-from training.grounding.run import AdaptedEncoder, optimise, start
+from pixeljev_core.models.bert import Bert
+from pixeljev_core.models.matcher import token_features
+from pixeljev_core.models.registry import ModelRegistry
+from pixeljev_core.models.sentences import read_tokenizer
+from pixeljev_core.models.tags import HEADS
+from training.grounding import choices
+from training.grounding.batches import IGNORED, Batch, Batches, Texts, end_to_end
+from training.markup import Line, spans_of, text_of
+from training.run import TRAINING, Run, optimise, start, surprise
+from training.screens.cases import read_written
 
-_SCALE = 20
-_CARRIERS = ("i want to {}", "open {}", "go to {}", "show {}", "the {}", "{} please", "{} page")
-_NEIGHBOURS = 4  # Like commands stand together in a file, and make hard negatives.
-
-
-class Pairs:
-    """Draws ways to ask for a command, each with one of its labels."""
-
-    def __init__(
-        self, commands: list[Command], with_translations: bool, rng: random.Random
-    ) -> None:
-        self._commands, self._rng = commands, rng
-        self._translations = read_translations() if with_translations else []
-        self._foreign = {e.lower(): others for names, others in self._translations for e in names}
-        self._meanings: dict[str, set[str]] = defaultdict(set)
-        for command in commands:
-            labels = {label.lower() for label in command.labels}
-            for text in (*command.labels, *command.looks, *command.purposes):
-                self._meanings[text.lower()] |= labels
-        for names, others in self._translations:
-            texts = {text.lower() for text in (*names, *others)}
-            texts |= {text for name in names for text in self._meanings[name.lower()]}
-            for text in (*names, *others):
-                self._meanings[text.lower()] |= texts
-        self._minimal_pairs = [] if with_translations else _minimal_pairs(commands)
-
-    def draw(self, count: int) -> list[tuple[str, str]]:
-        rng, pairs = self._rng, []
-        for names, others in rng.sample(self._translations, count * 5 // 8 if self._foreign else 0):
-            pairs.append((rng.choice(others), rng.choice(rng.choice([names, names, others]))))
-        for rivals in rng.sample(self._minimal_pairs, count // 6 if self._minimal_pairs else 0):
-            pairs += [(label, rng.choice(command.labels)) for label, command in rivals]
-            pairs[-1] = pairs[-1][::-1]  # so that one label is asked, and the other is a negative
-        while len(pairs) < count:
-            first = rng.randrange(len(self._commands))
-            pairs += map(self._pair, self._commands[first : first + _NEIGHBOURS])
-        return [(asked.lower(), label.lower()) for asked, label in pairs[:count]]
-
-    def fits(self, asked: str, label: str) -> bool:
-        return asked == label or label in self._meanings.get(asked, ())
-
-    def _pair(self, command: Command) -> tuple[str, str]:
-        rng, label = self._rng, self._rng.choice(command.labels)
-        other = rng.choice(command.labels)
-        pools = [command.purposes] * 5 + [command.looks] * 2 + [[other] * (other != label)] * 2
-        pools.append([rng.choice(_CARRIERS).format(other)])
-        asked = rng.choice(rng.choice([pool for pool in pools if pool]))
-        if rng.random() < 0.25:
-            label = rng.choice(self._foreign.get(label.lower(), [label]))
-        return asked, label
+_SCALE, _NONE = 20, 0.5  # for cosines
 
 
-def _minimal_pairs(commands: list[Command]) -> list[tuple[tuple[str, Command], ...]]:
-    """Labels of neighbouring commands that differ in one word, as opposites do."""
-    frames = defaultdict(list)
-    for place, command in enumerate(commands):
-        for label in command.labels:
-            words = label.lower().split()
-            for gap in range(len(words) if len(words) > 1 else 0):
-                frames[*words[:gap], "", *words[gap + 1 :]].append((place, label))
-    return [
-        ((one, commands[first]), (other, commands[second]))
-        for entries in frames.values()
-        for (first, one), (second, other) in permutations(entries, 2)
-        if 0 < abs(first - second) <= _NEIGHBOURS and one != other
-    ]
+class Lora(nn.Module):
+    def __init__(self, frozen: nn.Linear, rank: int, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.frozen = frozen.to(dtype)
+        self.lora_A = nn.Linear(frozen.in_features, rank, bias=False)
+        self.lora_B = nn.Linear(rank, frozen.out_features, bias=False)
+        nn.init.zeros_(self.lora_B.weight)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        inputs = inputs.to(self.frozen.weight.dtype)
+        return torch.add(self.frozen(inputs), self.lora_B(self.lora_A(inputs)))
 
 
-def embed(encoder: AdaptedEncoder, texts: Sequence[str]) -> Tensor:
-    """In two batches by length, which spares most of the padding."""
-    encodings = encoder.tokenizer.encode_batch(list(texts))
-    order = torch.tensor([len(each) for each in encodings]).argsort()
-    vectors = []
-    for part in order.tensor_split([len(order) * 5 // 8]):
-        states, real = encoder([encodings[index] for index in part])
-        vectors.append((states * real[..., None]).sum(1))
-    return nn.functional.normalize(torch.cat(vectors))[order.argsort()]
+class Net(nn.Module):
+    def __init__(self, folder: Path, run: Run) -> None:
+        super().__init__()
+        self.run, self.tokenizer, self.bert = run, read_tokenizer(folder), Bert(folder)
+        self.tagger = nn.Linear(2 * self.bert.width, sum(HEADS))
+        for layer in self.bert.layers:
+            for name, part in list(layer.named_children()):
+                if isinstance(part, nn.Linear):
+                    setattr(layer, name, Lora(part, run.config["rank"], run.dtype))
+        self.to(run.given.device)
+
+    def forward(self, texts: Texts) -> tuple[Tensor, tuple[Tensor, ...]]:
+        """A unit vector for each text, and the three heads' logits for each token."""
+        tokens = texts.tokens.to(self.run.given.device)
+        with self.run.autocast():
+            states = self.bert(tokens)
+        vectors = nn.functional.normalize(texts.is_own.to(states) @ states.flatten(0, 1))
+        logits = self.tagger(token_features(self.bert, tokens, states).flatten(0, 1))
+        return vectors.cpu(), logits.cpu().split(HEADS, -1)
+
+    def loss(self, batch: Batch) -> Tensor:
+        vectors, heads = self(batch.texts)
+        pairs = zip(heads, batch.texts.labels.unbind(-1), strict=True)
+        tagging = torch.stack([nn.functional.cross_entropy(*pair) for pair in pairs]).sum()
+        logits = _SCALE * (vectors[batch.asked] @ vectors[: batch.is_shown.shape[1]].T - _NONE)
+        has_answer = batch.is_right.any(1, True)
+        is_right = torch.cat([batch.is_right, ~has_answer], 1)
+        # Among a screen's own phrases, and among all the batch's, of which a few may also fit.
+        own, all_ = (
+            surprise(logits.masked_fill(~is_shown, -1e4), is_right)
+            for is_shown in (batch.is_shown, batch.is_shown | has_answer)
+        )
+        return torch.add((own + all_) / 2, tagging, alpha=self.run.config["tagging"])
 
 
-@torch.no_grad()
-def score(encoder: AdaptedEncoder, dev: list[Command]) -> str:
-    asked = [(text.lower(), place) for place, each in enumerate(dev) for text in each.purposes]
-    labels = embed(encoder, [each.labels[0].lower() for each in dev])
-    chosen = (embed(encoder, [text for text, _ in asked]) @ labels.T).argmax(1)
-    share = (chosen == torch.tensor([place for _, place in asked])).float().mean()
-    return f"{share:.1%} of {len(asked)} purposes among {len(dev)} labels"
+def score_tags(net: Net, lines: list[Line]) -> str:
+    whole = 0
+    for begin in range(0, len(lines), 64):
+        texts = end_to_end(net.tokenizer, lines[begin : begin + 64])
+        found = torch.stack([head.argmax(-1) for head in net(texts)[1][:2]], -1)
+        is_wrong = ((found != texts.labels[:, :2]) & (texts.labels[:, :2] != IGNORED)).any(1)
+        whole += int((~(texts.is_own & is_wrong).any(1)).sum())
+    return f"{whole / len(lines):.1%} of {len(lines)} lines are tagged as their writers did"
+
+
+def score_purposes(net: Net, screens: list[choices.Choices]) -> str:
+    hits = []
+    for screen in screens:
+        texts = [*screen.phrases, *(text_of(asked.line) for asked in screen.asked)]
+        phrases, wishes = net(end_to_end(net.tokenizer, texts))[0].tensor_split(
+            [len(screen.phrases)]
+        )
+        for asked, best in zip(screen.asked, (wishes @ phrases.T).argmax(1), strict=True):
+            hits.append(screen.phrases[best] in asked.right)
+    return f"{sum(hits) / len(hits):.1%} of {len(hits)} purposes are nearest to their own label"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("role", choices=["english", "multilingual"])
+    parser.add_argument("screens", type=Path)
     run = start("matcher", parser)
-    config, role, commands = run.config, run.given.role, read_commands()
-    dev = commands[19::20]
-    learnt = [command for command in commands if command not in dev]
-    learnt += read_conventions() * 2 if role == "english" else []
-    pairs = Pairs(learnt, role == "multilingual", run.rng)
-    encoder = AdaptedEncoder(role, config["rank"])
+    config, net = run.config, Net(ModelRegistry(device="cpu").locate("matcher").folder, run)
+    batches = run.batches(Batches(choices.of_wireframes(), net.tokenizer, config).draw)
+    for _ in optimise(net, lambda: net.loss(next(batches)), config["steps"], config["rate"], 10):
+        run.save(
+            "matcher", {k: value for k, value in net.named_parameters() if value.requires_grad}
+        )
 
-    def loss() -> Tensor:
-        asked, labels = zip(*pairs.draw(config["batch"]), strict=True)
-        logits = _SCALE * embed(encoder, asked) @ embed(encoder, labels).T
-        is_own = torch.eye(len(asked), dtype=torch.bool)
-        also_fits = torch.tensor([[pairs.fits(one, label) for label in labels] for one in asked])
-        logits = logits.masked_fill(also_fits & ~is_own, -torch.inf)
-        return -(logits.log_softmax(1)[is_own] + logits.log_softmax(0)[is_own]).mean()
-
-    print(f"step 0: right on dev: {score(encoder, dev)}", flush=True)
-    for step in optimise(encoder, loss, config["steps"][role], config["rate"], every=70):
-        print(f"step {step}: right on dev: {score(encoder, dev)}", flush=True)
-        run.save(f"matcher-{role}", encoder.adapter())
+    files = sorted(TRAINING.glob("apps/train/*/*.cases"))
+    lines = [spans_of(case.tagged) for file in files for case in read_written(file)]
+    with torch.no_grad():
+        print(score_tags(net, lines))
+        print(score_purposes(net, choices.of_purposes(run.given.screens)))
 
 
 if __name__ == "__main__":

@@ -5,12 +5,11 @@ from numpy.typing import ArrayLike
 
 from pixeljev_core.grounding.index import Index
 from pixeljev_core.grounding.query import Description
-from pixeljev_core.screen.structure import Numbers
 
 
 def by_look(index: Index, asked: Description) -> dict[str, ArrayLike]:
     colours, zeros = index.scene.colours, np.zeros(len(index.rows))
-    fill = tint = contrast = stands_out = zeros
+    fill = tint = contrast = zeros
     if colours and asked.colour:
         inside, around = colours.shares(asked.colour)
         fill = inside * (1 - around)
@@ -18,9 +17,9 @@ def by_look(index: Index, asked: Description) -> dict[str, ArrayLike]:
     if colours and (asked.style in ("solid", "outlined") or asked.state):
         inside, around = colours.means
         contrast = (np.abs(inside - around).max(axis=1) / 0.3).clip(0, 1)
-        stands_out = _unlike_its_peers(index, inside)
     state = index.in_state(asked.state) if asked.state else zeros
     is_on = asked.state in ("selected", "checked", "expanded")
+    stands_out, stands_out_by = index.prominence if is_on else (zeros, zeros)
     return {
         "asks_colour": bool(colours and asked.colour),
         "colour_fill": fill,
@@ -30,16 +29,10 @@ def by_look(index: Index, asked: Description) -> dict[str, ArrayLike]:
         "size_fit": (index.fixed["size"] - 0.5) * {"big": 1, "small": -1}.get(asked.style, 0),
         "asks_state": bool(asked.state),
         "state_fit": state,
-        "stands_out": stands_out * is_on,
+        "asks_on": is_on,
+        "stands_out": stands_out,
+        "stands_out_by": stands_out_by,
+        "paleness": (1 - index.scene.contrasts)
+        * (asked.state == "disabled" or asked.colour == "grey"),
+        "asks_plain_colour": asked.colour in ("black", "white", "grey"),
     }
-
-
-def _unlike_its_peers(index: Index, colours: Numbers) -> Numbers:
-    """Many pages mark what is selected only by its colour."""
-    found, lineages = np.zeros(len(colours)), index.structure.lineages
-    is_seen = index.scene.is_target & (index.fixed["is_seen"] > 0)
-    for lineage in np.flatnonzero(np.bincount(lineages[is_seen]) > 1):
-        peers = is_seen & (lineages == lineage)
-        distances = np.abs(colours[peers] - np.median(colours[peers], axis=0)).max(axis=1)
-        found[peers] = distances / max(distances.max(), 0.08)
-    return found

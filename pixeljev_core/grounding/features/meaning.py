@@ -1,5 +1,9 @@
 """Likeness in meaning, to labels, captions, icons and pictures."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,73 +11,58 @@ from pixeljev_core.grounding import semantic
 from pixeljev_core.grounding.index import Index
 from pixeljev_core.grounding.lexical import Overlap
 from pixeljev_core.grounding.query import Description
-from pixeljev_core.models.language_id import foreign_language
-from pixeljev_core.models.registry import ModelRegistry
 from pixeljev_core.screen.structure import Flags, Numbers
 from pixeljev_core.text import words
 
+if TYPE_CHECKING:
+    from pixeljev_core.models.vectors import Vectors
+
 SYNONYM = 0.85
-"""The English matcher's cosine between two names for one thing. Opposites fall below it."""
+"""The matcher's cosine between two names for one thing. Opposites fall below it."""
 
 
-def by_meaning(
-    models: ModelRegistry, index: Index, asked: Description, overlap: Overlap
-) -> dict[str, ArrayLike]:
-    name, phrase = asked.name, asked.phrase
-    language = foreign_language(phrase) if len(phrase) > 12 or not phrase.isascii() else None
-    texts = _of_texts(models, index, asked)
-    # One word is too short for its language to be told, but the English vocabulary lacks it.
+def by_meaning(index: Index, asked: Description, overlap: Overlap) -> dict[str, ArrayLike]:
+    models, name, phrase = index.models, asked.name, asked.phrase
+    vectors = {
+        "name": semantic.vector_of(models, name or phrase),
+        "phrase": semantic.vector_of(models, phrase),
+        "whole": asked.gist,
+    }
+    columns = {}
+    for part, vector in vectors.items():
+        columns |= {f"{part}_{key}": v for key, v in _cosines(index, vector).items()}
     is_translated = np.zeros(len(index.rows), bool)
     if name:
-        is_english = np.array([semantic.is_english(models, text) for text in index.labels])
-        is_translated = ~(is_english & semantic.is_english(models, name))
-    across = np.maximum(texts["multilingual_name"], texts["multilingual_caption"])
+        is_translated = ~(index.meanings.are_english & semantic.is_english(models, name))
+    worded = np.maximum(columns["name_label"], columns["name_caption"])
     # The matcher tells "log out" for "sign out" from "sign up" for "sign in", in a short name.
-    is_synonym = np.maximum(texts["english_name"], texts["english_caption"]) >= SYNONYM
-    is_synonym &= len(words(name)) <= 3
+    is_synonym = (worded >= SYNONYM) & (len(words(name)) <= 3)
+    picture, fixed = index.meanings.picture_fits(name), index.fixed
     return {
-        **texts,
-        **_of_drawings(models, index, name, language is None),
-        "is_foreign": language is not None,
+        **columns,
         "is_translated": is_translated,
-        "translation": is_translated * across,
-        "close_translation": is_translated * (across - 0.6).clip(0) * 2.5,
-        "close_meaning": (texts["english_name"] - 0.6).clip(0) * 2.5,
+        "close_meaning": (worded - 0.6).clip(0) * 2.5,
         "substitution": _has_other_words(index, name, overlap) & ~is_synonym,
+        "nameless_icon": columns["name_icon"] * np.maximum(fixed["is_nameless"], fixed["was_read"]),
+        "photo": picture * fixed["is_photo"],
+        "unread": picture * fixed["is_unread"],
     }
 
 
-def _of_texts(models: ModelRegistry, index: Index, asked: Description) -> dict[str, Numbers]:
-    name, phrase = asked.name, asked.phrase
-    captions = [text.lower() for text in index.captions.texts]
-    general = semantic.of_texts(models, "general", name or phrase, index.labels)
-    columns = {"general_name": general, "general_behind": index.behind(general)}
-    for encoder in ("english", "multilingual"):
-        by_name = semantic.of_texts(models, encoder, name or phrase, index.labels)
-        by_phrase = semantic.of_texts(models, encoder, phrase, index.labels)
-        by_caption = semantic.of_texts(models, encoder, name, captions)
-        columns |= {
-            f"{encoder}_name": by_name,
-            f"{encoder}_phrase": by_phrase,
-            f"{encoder}_caption": by_caption,
-            f"{encoder}_behind": index.behind(np.max([by_name, by_phrase, by_caption], axis=0)),
-        }
-    return columns
-
-
-def _of_drawings(
-    models: ModelRegistry, index: Index, name: str, is_english: bool
-) -> dict[str, Numbers]:
-    fixed = index.fixed
-    icon = semantic.of_icons(models, name, index, is_english)
-    picture = semantic.of_pictures(models, name, index)
-    drawn = np.maximum(icon * fixed["is_icon"], picture * fixed["is_photo"])
+def _cosines(index: Index, asked: Vectors | None) -> dict[str, Numbers]:
+    label = index.meanings.labels.cosines(asked)
+    caption = index.meanings.captions.cosines(asked)
+    icon, mean_icon = index.meanings.icon_cosines(asked)
+    is_icon = index.fixed["is_icon"]
+    best = np.max([label, caption, (icon + mean_icon) / 2 * np.maximum(is_icon, 0.8)], axis=0)
     return {
-        "icon": drawn,
-        "icon_behind": index.behind(drawn),
-        "nameless_icon": drawn * np.maximum(fixed["is_nameless"], fixed["was_read"]),
-        "icon_beside_words": icon * (1 - fixed["is_icon"]),
-        "unread": picture * fixed["is_unread"],
+        "label": label,
+        "caption": caption,
+        "icon": icon * is_icon,
+        "mean_icon": mean_icon * is_icon,
+        "side_icon": icon * (1 - is_icon),
+        "best": best,
+        "behind": 2 * index.behind(best),
     }
 
 

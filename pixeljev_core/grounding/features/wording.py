@@ -8,17 +8,16 @@ from rapidfuzz.process import cdist
 from pixeljev_core.grounding.index import Index
 from pixeljev_core.grounding.lexical import Overlap
 from pixeljev_core.grounding.query import Description
-from pixeljev_core.models.registry import ModelRegistry
 from pixeljev_core.text import spelling
 
 
 def by_wording(
-    models: ModelRegistry, index: Index, asked: Description, value: str
+    index: Index, asked: Description, value: str
 ) -> tuple[dict[str, ArrayLike], Overlap]:
     """The overlap is that with each row's name and caption together."""
 
     def is_word(word: str) -> bool:
-        return models.matchers["english"].has_word(word)
+        return word in index.models.english_words
 
     name, names = asked.name, index.names
     own, caption = names.overlap(name, is_word), index.captions.overlap(name, is_word)
@@ -32,9 +31,9 @@ def by_wording(
         "both_ways": own.matched * own.covered,
         "contains": names.containing(name),
         "starts_with": [is_whole and spelling(text).startswith(spelt) for text, is_whole in wholes],
-        "spelt_alike": (cdist([name.lower()[:200]], index.labels, scorer=ratio)[0] / 50 - 1).clip(
-            0
-        ),
+        "spelt_alike": (
+            cdist([name.lower()[:200]], index.meanings.labels.texts, scorer=ratio)[0] / 50 - 1
+        ).clip(0),
         "phrase_exact": names.exact(asked.phrase),
         "phrase_matched": phrase.matched,
         "phrase_covered": phrase.covered,

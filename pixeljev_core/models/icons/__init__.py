@@ -1,1 +1,1 @@
-"""Cuts out an element's icon, and embeds it beside phrases."""
+"""Cuts out an element's icon, and names it."""

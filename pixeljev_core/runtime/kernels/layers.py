@@ -11,11 +11,11 @@ from transformers.activations import GELUTanh
 
 from pixeljev_core.runtime.device import is_x86
 from pixeljev_core.runtime.kernels import int8, memory
+from pixeljev_core.runtime.kernels.linear import packed
 
 Form = Callable[[Tensor, Tensor | None], nn.Module]
 """Makes a linear layer of a weight and a bias."""
 
-_FEW_ROWS = 256
 _SAME_INPUT = (
     ("q_proj", "k_proj", "v_proj"),
     ("gate_proj", "up_proj"),
@@ -46,12 +46,10 @@ def pack(model: Any) -> None:
     weight = next(model.parameters())
     if not is_x86(weight.device):
         return
-    can_pack = weight.dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    form = PackedLinear if can_pack else WeightsFirstLinear
     if (head := getattr(model, "lm_head", None)) and not model.config.tie_word_embeddings:
-        [model.lm_head] = _fused([head], form)
+        [model.lm_head] = _fused([head], packed)
     for stack in [stack for stack in model.modules() if isinstance(stack, nn.ModuleList)]:
-        _reform(stack, form)
+        _reform(stack, packed)
         # A vision tower's patches arrive transposed, and every sum would keep them so.
         stack[0].register_forward_pre_hook(_contiguous)
     memory.trim()
@@ -101,37 +99,6 @@ class _Share(nn.Module):
             self._waiting.parts = list(self.whole(inputs).split(self._widths, -1))
         part: Tensor = self._waiting.parts.pop(0)
         return part
-
-
-class PackedLinear(nn.Module):
-    """For bfloat16: the weights are laid out for oneDNN once, and not on every call."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
-        self.packed, self.bias = torch.ops.mkldnn._reorder_linear_weight(weight, 128), bias
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs, self.packed, self.bias, "none", [], ""
-        )
-        return outputs
-
-
-class WeightsFirstLinear(nn.Module):
-    """For float32: MKL copies its right operand, so with few rows those go on the right."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
-        self.weight, self.bias = weight, bias
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        rows = inputs.reshape(-1, inputs.shape[-1])
-        if len(rows) > _FEW_ROWS:
-            return nn.functional.linear(inputs, self.weight, self.bias)
-        outputs = (self.weight @ rows.T).T.contiguous()
-        if self.bias is not None:
-            outputs += self.bias
-        return outputs.view(*inputs.shape[:-1], -1)
 
 
 class InPlaceGelu(nn.Module):
