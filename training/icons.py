@@ -26,7 +26,7 @@ def as_on_screen(icon: Pixels, rng: random.Random) -> Pixels:
     """The icon at a random size, shape and weight, at times with a caret, a badge or a plate."""
     warp = np.eye(2, 3) + [[rng.gauss(0, 0.06), rng.gauss(0, 0.02), 0], [rng.gauss(0, 0.02), 0, 0]]
     warp[:, 2] = 48 - warp[:, :2].sum(axis=1) * 24 + (rng.uniform(-2, 2), rng.uniform(-2, 2))
-    canvas = np.asarray(cv2.warpAffine(icon, warp, (96, 96)))
+    canvas: Pixels = np.asarray(cv2.warpAffine(icon, warp, (96, 96)), np.uint8)
     weight = rng.random()
     if weight < 0.2:
         canvas = np.asarray(cv2.dilate(canvas, np.ones((rng.choice([2, 2, 3]),) * 2, np.uint8)))
@@ -82,10 +82,11 @@ def main() -> None:
 
     def logits_of(images: Tensor) -> Tensor:
         with run.autocast():
-            return net.name_logits(net(images.to(device) / 255)).float()
+            logits: Tensor = net.name_logits(net(images.to(device) / 255))
+        return logits.float()
 
     cv2.setNumThreads(0)
-    net = IconNet(len(names)).to(device, memory_format=torch.channels_last)
+    net = IconNet(len(names)).to(device).to(memory_format=torch.channels_last)
     batches = run.batches(lambda rng: shown(rng.choices(learnt, k=config["batch"]), rng))
     dev_images, dev_numbers = shown(pairs[::50], random.Random(run.seed))
 

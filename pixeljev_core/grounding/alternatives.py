@@ -152,6 +152,7 @@ def _name_as_anchor(text: str, tagged: list[Word], names: Lexicon) -> list[Word]
             is_clean = not re.fullmatch(r"[\w-]{2}", text[cut - 1 : cut + 1], re.A)
             is_particle = re.fullmatch("[a-z]{1,3}", anchor)  # as in "sign out"
             is_content = set(words(anchor)) - STOP_WORDS and not is_particle
+            is_clean &= not {"and", "then"} & set(words(text[named[0].begin : named[-1].end]))
             if left and is_clean and is_content and names.containing(anchor).any():
                 return retagged(tagged, run, _ANCHOR)
     return None

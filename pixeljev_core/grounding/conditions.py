@@ -30,13 +30,20 @@ class Conditions:
         """That of the anchor that was found least well."""
         self._ends: list[Flags] = []
         for clause in query.clauses[:_MOST_CLAUSES]:
-            self._take(clause)
+            if not (len(query.clauses) > 1 and self._names_the_list(clause)):
+                self._take(clause)
         if len(self._ends) == 2:
             self.standings.append(("between", relations.between(index.scene, *self._ends)))
         is_flat = not (index.structure.is_placed or index.structure.has_order)
         is_unread = len(self._ends) not in (0, 2) or len(query.clauses) > _MOST_CLAUSES
         if is_unread or (query.target.regions and is_flat):
             self.sureness = 0
+
+    def _names_the_list(self, clause: Clause) -> bool:
+        """On a page of Invoices, "the invoice" does not say which row is meant."""
+        name, names = clause.anchor.name, self._index.names
+        is_noun = clause.relation == "in" and name.isalpha() and name.islower()
+        return is_noun and names.has(f"{name}s") and not names.has(name)
 
     def _take(self, clause: Clause) -> None:
         relation, asked = clause.relation, clause.anchor

@@ -82,7 +82,20 @@ class Doubts:
             yield "the best element's name differs in a word from the one that is asked for"
         if _is_opposite(target.name, row.name or row.caption):
             yield "the best element's name differs in a prefix from the one that is asked for"
+        anchors = {word for clause in self._query.clauses for word in words(clause.anchor.name)}
+        is_anchors = bool(row.name) and anchors.issuperset(words(row.name))
+        if target.name and is_anchors and feature["all_matched"] < 0.3:
+            yield "the best element's name only says where to look; give the target's label"
         is_described = target.ordinal or target.colour or target.state or self._query.clauses
+        is_worded = (
+            max(feature["all_matched"], feature["is_synonym"], feature["under_header"]) > 0.5
+        )
+        if (
+            target.name
+            and row.name
+            and not (row.is_control or row.is_icon or is_worded or is_described)
+        ):
+            yield "the best element is plain text, which only resembles what is asked for"
         least = _LEAST_FOR_A_FIELD if row.kind in TAKES_VALUE else _LEAST_EVIDENCE
         if target.name and feature["evidence"] < least and not is_described:
             yield "the best element's name has little to do with the instruction"

@@ -68,7 +68,7 @@ class Lexicon:
 
     def overlap(self, name: str, is_word: Callable[[str], bool]) -> Overlap:
         """`is_word` tells a real word, which is no typo however like another it is."""
-        asked = words(name)[:MOST_WORDS]
+        asked = words(without_shortcut(name))[:MOST_WORDS]
         found, covered = np.zeros((len(asked), self._count)), np.zeros(self._count)
         best: dict[str, Numbers] = {}
         for index, word in enumerate(asked):

@@ -16,6 +16,7 @@ from pixeljev_core.text import words
 _QUOTES = "\"“”„«»「」『』‘’'"
 _CLICK_ON_QUOTED = re.compile(r'(?:click|tap|press)(?: on)? "([^"]+)"\.?', re.I)
 _LEADING_FILLER = re.compile(r"^(?:(?:the|of|to|for|in|on|an?|and|with|from|at)\b ?)+")
+_LAST_ARTICLE = re.compile(r" the$")
 
 
 def literal(instruction: str, names: Lexicon) -> Query | None:
@@ -54,6 +55,9 @@ def _query(text: str, tagged: list[Word]) -> Query:
             own += [word for word in members if word.tag in tags.REGIONS]
         elif anchor != Description():
             clauses.append(Clause(relation, anchor))
+    is_repeated = len(clauses) > 1 and clauses[0].relation == clauses[1].relation
+    if is_repeated and replace(clauses[0].anchor, phrase="") == Description(kind="row"):
+        del clauses[0]  # "In the row below Ana" is one clause.
     # "The button to the left" has a relation, and nothing that it is to the left of.
     unplaced = {word.relation for word in tagged if word not in own} - {c.relation for c in clauses}
     if unplaced - {"in", "by"} and not any(word.relation for word in own):
@@ -80,7 +84,7 @@ def _description(text: str, tagged: list[Word]) -> Description:
     def last(group: Sequence[str]) -> str:
         return next((word.tag for word in reversed(tagged) if word.tag in group), "")
 
-    name = _text_of(text, tagged, ("n",))
+    name = _LAST_ARTICLE.sub("", _text_of(text, tagged, ("n",)))
     kind = last(tags.KINDS) or last(tags.PARTS)
     if is_anchor := bool(tagged) and all(word.relation for word in tagged):
         name = _LEADING_FILLER.sub("", name)

@@ -16,7 +16,7 @@ from pixeljev_core.runtime.cancellation import raise_if_cancelled
 from pixeljev_core.screen.structure import Flags, Indices, Numbers
 from pixeljev_core.screen.table import TAKES_VALUE
 
-_EXCEPTED, _MISPLACED, _NAMED = 10, 2, 2  # log-odds
+_EXCEPTED, _MISPLACED, _NAMED, _OUTDONE = 10, 2, 2, 1  # log-odds
 _SHORTLIST = 56
 
 
@@ -33,7 +33,7 @@ class Reading:
 
     def rescored(self, second_stage: Ranker) -> Numbers:
         listed = self.scores[self.shortlist] + second_stage(self.features)
-        scores = np.minimum(self.scores, listed.min(initial=0))
+        scores: Numbers = np.minimum(self.scores, listed.min(initial=0))
         scores[self.shortlist] = listed
         return scores
 
@@ -94,6 +94,7 @@ def read(index: Index, query: Query, first_stage: Ranker) -> Reading:
     resolution = resolve(index, query, scores, score_anchor)
     penalties = _ruled_out(index, query, found, resolution)
     is_named = _is_named(index, query, found, resolution)
+    is_outdone = ~is_named & (is_named & index.scene.is_control & index.scene.is_counted).any()
     relations = {clause.relation for clause in query.clauses}
     parts = {clause.anchor.kind for clause in query.clauses}
     columns = found.columns | resolution.columns
@@ -103,6 +104,7 @@ def read(index: Index, query: Query, first_stage: Ranker) -> Reading:
         **{f"says_{verb}": query.verb == verb for verb in tags.VERBS},
         "is_ruled_out": penalties.clip(0, 5) / 3,
         "is_named": is_named,
+        "is_outdone": is_outdone,
         "is_literal": query.source == "literal",
         "from_label": query.source == "label",
         "from_split": query.source == "split",
@@ -110,24 +112,28 @@ def read(index: Index, query: Query, first_stage: Ranker) -> Reading:
         "odds": np.log(query.odds) / 3,
         "risk": query.risk,
     }
-    scores = scores - penalties + _NAMED * is_named
+    scores = scores - penalties + _NAMED * is_named - _OUTDONE * is_outdone
     shortlist = _shortlist(index, scores, columns)
     features = as_matrix(columns, count)[shortlist]
     return Reading(query, found, scores, resolution, shortlist, features)
 
 
 def _is_named(index: Index, query: Query, found: Match, resolution: Resolution) -> Flags:
-    """Exact comes first: the very name, of the right kind, in the right place."""
+    """Exact comes first: the very name or a stated state, of the right kind, in the right place."""
     columns = {name: np.asarray(column, float) for name, column in found.columns.items()}
     is_exact = (
         np.max([columns[name] for name in ("exact", "caption_exact", "shown_exact")], 0) >= 0.9
     )
+    is_exact |= columns["is_synonym"] > columns["is_translated"]
+    if query.target.state:
+        is_exact |= (columns["kind_fit"] == 1) & (not query.target.name)
+        is_exact &= columns["state_fit"] > 0
     fits = columns["kind_fit"]
     is_meant = np.where(index.scene.is_control, fits >= 0, (fits == 1) | query.target.is_quoted)
     is_placed = resolution.holds & resolution.is_picked & (resolution.sureness == 1)
     if query.value:
         is_meant &= columns["asks_value"] > 0
-    is_plain = query.odds > 0.3 and not (query.target.colour or query.target.state)
+    is_plain = query.odds > 0.3 and not query.target.colour
     return np.asarray(is_exact & is_meant & is_placed & is_plain)
 
 

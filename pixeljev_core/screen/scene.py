@@ -19,6 +19,7 @@ SEEN_LISTS = ("lineage", "line", "stack")
 """Those of `Scene.lists` that a person would call a list."""
 
 _MOST_CONTEXT_LINES = 24
+_ADDRESS = re.compile(r"(https?://|\.*/)[^#\s]+")  # One with a fragment may only start a script.
 
 
 class Scene:
@@ -90,7 +91,7 @@ class Scene:
         is_seen = self.is_target & self.is_shown & ~self.is_hidden
         found, order = np.zeros(len(is_seen), bool), np.lexsort((~self.is_control, ~is_seen))
         found[order[np.unique(self.structure.groups[order], return_index=True)[1]]] = True
-        return found & is_seen
+        return np.asarray(found & is_seen)
 
     @cached_property
     def lists(self) -> dict[str, Indices]:
@@ -116,7 +117,7 @@ class Scene:
         jobs, by_address = self.structure.groups.copy(), defaultdict(list)
         for place in self.choices:
             row = self.rows[place]
-            if row.kind == "link" and re.match(r"(https?://|\.*/)\S*\w[^#]*$", row.hint):
+            if row.kind == "link" and _ADDRESS.fullmatch(row.hint):
                 by_address[row.hint].append(place)
         for places in by_address.values():
             if len(set(self.structure.lineages[places])) == len(places) in (2, 3):

@@ -102,6 +102,7 @@ def test_it_is_confident_of_the_right_element(engine, page, instruction, id):
         (FORM, "turn on Insurance", "already on"),
         (FORM, "turn off Signature", "already off"),
         (FORM, "the Town field", ""),
+        ('- checkbox "Repetir cada semana" [ref=a]', "marca Repetir cada mes", "differs in a word"),
         (FORM, "Click Save changes " + "right now, " * 400 + "unless it is grey", "too long"),
     ],
     ids=lambda value: value if len(value) < 60 else "",

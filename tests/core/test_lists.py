@@ -42,12 +42,12 @@ def test_a_section_runs_from_its_title_to_the_next(engine):
         engine,
         """\
 - list:
-  - listitem: Fruit
+  - listitem [ref=fruit]: Fruit
   - listitem:
     - link "Pear" [ref=pear]
   - listitem:
     - link "Plum" [ref=plum]
-  - listitem: Roots
+  - listitem [ref=roots]: Roots
   - listitem:
     - link "Beet" [ref=beet]
 """,

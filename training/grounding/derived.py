@@ -14,6 +14,15 @@ from training.grounding.commands import read_commands, read_translations
 
 _NAMING = ('Click "{}"', 'Tap "{}"', "{}", "click {}", "Click on {}", "open {}")
 _GREYED = 0.35  # Below this contrast, the tree may be wrong that it can be clicked.
+_CALLED = {
+    "button": ("button", "button", "menu"),
+    "link": ("link", "link", "tab"),
+    "tab": ("tab",),
+    "option": ("item", "menu", "option"),
+    "radio": ("radio button",),
+    "checkbox": ("checkbox",),
+}
+_STATED = {"selected": ("selected", "active", "current"), "checked": ("checked", "ticked")}
 _IN_ROW = ("{label} for {row}", "{label}: {row}", "{label} {row}", "click {label} in the {row} row")
 _IN_CELL = ("the {label} cell for {row}", "{label} cell in the {row} row", "{label} of {row}")
 
@@ -23,7 +32,8 @@ class Derived:
     instruction: str
     rows: list[Row]
     kind: str
-    is_verbatim: bool = False
+    is_exact: bool = False
+    """It has the screen's own words."""
 
 
 def derived(index: Index, rng: random.Random) -> Iterator[Derived]:
@@ -54,8 +64,20 @@ def derived(index: Index, rng: random.Random) -> Iterator[Derived]:
         other = rng.choice(rng.choice(_other_names()[name.lower()]))
         if not index.names.containing(other).any():
             yield Derived(rng.choice(_NAMING[2:]).format(other), by_name[name], "name")
+    for name in some([name for name in controls if by_name[name][0].kind in _CALLED], 3):
+        called = rng.choice(_CALLED[by_name[name][0].kind])
+        yield Derived(f"the {name} {called}", by_name[name], "name", True)
+    yield from _by_state(index, rng)
     in_rows = list(_in_rows(index, rng))
-    yield from rng.sample(in_rows, min(len(in_rows), 10))
+    yield from rng.sample(in_rows, min(len(in_rows), 16))
+
+
+def _by_state(index: Index, rng: random.Random) -> Iterator[Derived]:
+    rows = [index.rows[place] for place in np.flatnonzero(index.scene.is_counted)]
+    for kind, state in (("tab", "selected"), ("radio", "checked"), ("checkbox", "checked")):
+        found = [row for row in rows if row.kind == kind and state in row.state]
+        for word in rng.sample(_STATED[state], 2) if len(found) == 1 else ():
+            yield Derived(f"the {word} {rng.choice(_CALLED[kind])}", found, "look")
 
 
 def _in_rows(index: Index, rng: random.Random) -> Iterator[Derived]:
@@ -72,7 +94,7 @@ def _in_rows(index: Index, rng: random.Random) -> Iterator[Derived]:
             is_only = sum(scene.twins[other] == scene.twins[place] for other in inside) == 1
             if row.is_control and counts[place] > 1 and is_only and not row.was_read:
                 yield Derived(
-                    rng.choice(_IN_ROW).format(label=row.name, row=titles[0]), [row], "anchor"
+                    rng.choice(_IN_ROW).format(label=row.name, row=titles[0]), [row], "anchor", True
                 )
             elif row.kind == "cell" and header and row.name != titles[0] and rng.random() < 0.3:
                 yield Derived(

@@ -120,9 +120,10 @@ def _of_screen(
 
     for made in derived(indexes["written"], rng):
         forms = ["written", "no image"]
-        if all(row.id in {control.id for control in controls} for row in made.rows):
+        is_listed = all(row.id in {control.id for control in controls} for row in made.rows)
+        if is_listed and made.kind != "look":
             forms += ["boxes", "named boxes", *["names"] * (made.kind == "name")]
-        for form in rng.sample(forms, 2 if made.is_verbatim and len(forms) > 2 else 1):
+        for form in rng.sample(forms, 2 if made.is_exact and len(forms) > 2 else 1):
             indexes[f"{form}*"] = indexes[form]
             yield from example(
                 f"{form}*", made.instruction, {str(r.id) for r in made.rows}, made.kind

@@ -51,7 +51,7 @@ class Variations:
 
     def _composed(self, rng: random.Random) -> Line:
         """The shortest forms, in which a word has no neighbours to tell what it is."""
-        groups = [
+        groups: list[list[Sequence[str | None]]] = [
             [("do", "do", "do", "on", "off"), ("n",)],
             [rng.choice([ORDINALS[:5], ORDINALS[-3:], REGIONS, COLOURS, STYLES, STATES]), KINDS],
             [rng.choice([ORDINALS[:5], ORDINALS[-3:], COLOURS]), ("n",), KINDS],

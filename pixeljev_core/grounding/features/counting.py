@@ -17,9 +17,9 @@ def by_counting(
     is_member = scene.is_counted & holds
     is_narrowed = bool(asked.ordinal or asked.regions or cost.any())
     for name, lists in scene.lists.items():
-        is_picked, sizes, means = np.zeros((3, len(holds)))
+        is_picked, (sizes, means) = np.zeros(len(holds), bool), np.zeros((2, len(holds)))
         if is_narrowed:
-            sizes = np.bincount(lists, is_member)[lists]
+            sizes = np.bincount(lists, is_member)[lists].astype(float)
             means = np.bincount(lists, is_member * scores)[lists] / sizes.clip(1)
             ranks = _ranks(lists, is_member, _keys(structure, lists, is_member, asked, cost))
             wanted = sizes + asked.ordinal if asked.ordinal < 0 else max(asked.ordinal - 1, 0)
@@ -47,7 +47,7 @@ def _keys(
         return cost
     sides = [asked.counted_from] if asked.ordinal else list(asked.regions)
     if not structure.is_placed:
-        return structure.places * (-1.0 if {"bottom", "right"} & set(sides) else 1.0)
+        return np.asarray(structure.places * (-1 if {"bottom", "right"} & set(sides) else 1), float)
     spots = np.nan_to_num(structure.centres) / structure.line
     if directions := [DIRECTIONS[side] for side in sides if side in DIRECTIONS]:
         return np.asarray(-np.round(2 * spots * np.sum(directions, axis=0)).sum(axis=1))

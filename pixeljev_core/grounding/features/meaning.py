@@ -17,8 +17,7 @@ from pixeljev_core.text import words
 if TYPE_CHECKING:
     from pixeljev_core.models.vectors import Vectors
 
-SYNONYM = 0.85
-"""The matcher's cosine between two names for one thing. Opposites fall below it."""
+_SYNONYM, _SAME_COMMAND = 0.85, 0.92  # cosines
 
 
 def by_meaning(index: Index, asked: Description, overlap: Overlap) -> dict[str, ArrayLike]:
@@ -28,21 +27,27 @@ def by_meaning(index: Index, asked: Description, overlap: Overlap) -> dict[str, 
         "phrase": semantic.vector_of(models, phrase),
         "whole": asked.gist,
     }
-    columns = {}
+    columns: dict[str, Numbers] = {}
     for part, vector in vectors.items():
         columns |= {f"{part}_{key}": v for key, v in _cosines(index, vector).items()}
     is_translated = np.zeros(len(index.rows), bool)
     if name:
         is_translated = ~(index.meanings.are_english & semantic.is_english(models, name))
     worded = np.maximum(columns["name_label"], columns["name_caption"])
-    # The matcher tells "log out" for "sign out" from "sign up" for "sign in", in a short name.
-    is_synonym = (worded >= SYNONYM) & (len(words(name)) <= 3)
+    # "Log out" may stand for "sign out". "Every week" is embedded as near to "every month".
+    is_reworded = np.zeros(len(index.rows), bool)
+    for place in np.flatnonzero(worded >= _SAME_COMMAND):
+        row = index.rows[place]
+        is_reworded[place] = words(row.name or row.caption)[1:] == words(name)[1:]
+    substitution = _has_other_words(index, name, overlap) & ~is_reworded
+    is_synonym = (worded >= _SYNONYM) & ~substitution & (len(words(name)) <= 3)
     picture, fixed = index.meanings.picture_fits(name), index.fixed
     return {
         **columns,
         "is_translated": is_translated,
+        "is_synonym": is_synonym,
         "close_meaning": (worded - 0.6).clip(0) * 2.5,
-        "substitution": _has_other_words(index, name, overlap) & ~is_synonym,
+        "substitution": substitution,
         "nameless_icon": columns["name_icon"] * np.maximum(fixed["is_nameless"], fixed["was_read"]),
         "photo": picture * fixed["is_photo"],
         "unread": picture * fixed["is_unread"],
