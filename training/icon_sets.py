@@ -63,4 +63,8 @@ def render(svg: str) -> Pixels:
 
 
 def rendered(modules: Path) -> dict[str, list[Pixels]]:
-    return {name: list(map(render, found)) for name, found in collect(modules).items()}
+    """Without the drawings that are far from square."""
+    icons = {name: map(render, found) for name, found in collect(modules).items()}
+    return {
+        name: [icon for icon in found if 24 < icon.shape[1] < 72] for name, found in icons.items()
+    }

@@ -14,6 +14,7 @@ from pixeljev_core.models.sentences import SentenceEncoder, load_bert
 from pixeljev_core.models.tags import HEADS, Tagging
 from pixeljev_core.models.vectors import unit_rows
 from pixeljev_core.runtime.device import Hardware
+from pixeljev_core.runtime.kernels import memory
 from pixeljev_core.text import CJK
 
 _LETTERS = rf"[^\W{CJK}]+"
@@ -37,7 +38,8 @@ class Matcher(SentenceEncoder):
         for name, layer in bert.named_modules(prefix="bert"):
             if isinstance(layer, torch.nn.Linear):
                 up, down = (torch.from_numpy(learnt[f"{name}.lora_{part}.weight"]) for part in "BA")
-                layer.weight.data = torch.addmm(layer.weight, up, down)
+                stored, layer.weight.data = layer.weight.data, torch.addmm(layer.weight, up, down)
+                memory.discard(stored)
         super().__init__(source, hardware, bert)
         self.revision = weights.revision
         self._head = learnt["tagger.weight"], learnt["tagger.bias"]
