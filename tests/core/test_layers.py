@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pixeljev_core.runtime.kernels.attention import attention
 from pixeljev_core.runtime.kernels.int8 import Int8Linear
-from pixeljev_core.runtime.kernels.layers import PackedLinear, WeightsFirstLinear
+from pixeljev_core.runtime.kernels.linear import PackedLinear, WeightsFirstLinear
 from tests.conftest import x86_only
 
 has_bfloat16 = pytest.mark.skipif(

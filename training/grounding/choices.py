@@ -51,8 +51,10 @@ def _of_wireframe(wireframe: Wireframe) -> Choices:
 def of_commands(commands: Sequence[Command], rng: random.Random) -> Choices:
     first = rng.randrange(len(commands) - _NEIGHBOURS)
     near = commands[first : first + _NEIGHBOURS]
-    shown = [plain(rng.choice(rng.random() < 0.3 and each.looks or each.labels)) for each in near]
-    asked = []
+    shown, asked = [], []
+    for command in near:
+        is_drawn = rng.random() < 0.3 and command.looks
+        shown.append(plain(rng.choice(command.looks if is_drawn else command.labels)))
     for command in near:
         names = [rng.choice(_CARRIERS).format(name) for name in command.labels]
         pools = [command.purposes, command.purposes, command.looks, names, names]
