@@ -8,8 +8,8 @@ def test_selection_on_our_own_screens(engine):
     result = evaluate(engine, SCREENS)
     summary = result.summary
     assert (summary.cases, summary.refused, summary.point_misses) == (120, 0, 0)
-    assert summary.accuracy >= 0.76
-    assert summary.confident_and_right >= 0.48
+    assert summary.accuracy >= 0.87
+    assert summary.confident_and_right >= 0.58
     assert summary.confident_accuracy >= 0.97
     assert summary.false_absent <= 0.02
     assert result.by_kind["name"].accuracy == 1
