@@ -49,8 +49,12 @@ def in_nth_item(structure: Structure, asked: Description) -> Flags:
     is_item = structure.kinds == "cell" if asked.kind == "column" else structure.is_item
     if asked.kind == "row" and (is_item & (structure.kinds == "row")).sum() > 1:
         is_item = is_item & (structure.kinds == "row")
+    return structure.within(is_item & nth_in_series(structure, asked))
+
+
+def nth_in_series(structure: Structure, asked: Description) -> Flags:
     ordinal = -asked.ordinal if asked.counted_from in ("bottom", "right") else asked.ordinal
-    return structure.within(is_item & (structure.positions == ordinal).any(axis=1))
+    return np.asarray((structure.positions == ordinal).any(axis=1))
 
 
 def narrowed(structure: Structure, places: Indices, asked: Description) -> Indices:

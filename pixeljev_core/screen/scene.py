@@ -53,13 +53,23 @@ class Scene:
         return np.logical_or(list(map(seems_hidden, self.rows, is_blank)), self.is_dimmed)
 
     @cached_property
+    def shades(self) -> Numbers:
+        """The darkest and the lightest shade of each target that is on the screenshot."""
+        found, places = (
+            np.zeros((len(self.rows), 2)),
+            np.flatnonzero(self.is_target & self.is_pictured),
+        )
+        if self.colours:
+            found[places] = self.colours.ranges(places)
+        return found
+
+    @cached_property
     def contrasts(self) -> Numbers:
         """Each target's contrast, against the strongest ones. What is greyed out has little."""
         found = np.ones(len(self.rows))
         is_seen = self.is_target & self.is_pictured
         if self.colours and is_seen.any():
-            ranges = self.colours.ranges(np.flatnonzero(is_seen))
-            spans = ranges[:, 1] - ranges[:, 0]
+            spans = self.shades[is_seen, 1] - self.shades[is_seen, 0]
             found[is_seen] = (spans / max(np.quantile(spans, 0.9), 1)).clip(0, 1)
         return found
 
@@ -69,7 +79,7 @@ class Scene:
         found = np.zeros(len(self.rows), bool)
         places = np.flatnonzero(self.is_target & [bool(r.pixel_box and r.name) for r in self.rows])
         if self.colours and len(places):
-            lightest = self.colours.ranges(places)[:, 1]
+            lightest = self.shades[places, 1]
             grounds = self.colours.means[1][places] * 255
             is_grey = (np.ptp(grounds, axis=1) < 25) & (grounds.max(axis=1) > lightest - 25)
             is_grey &= (lightest > 70) & (lightest < 195)

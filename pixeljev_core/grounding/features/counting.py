@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pixeljev_core.grounding.places import DIRECTIONS
+from pixeljev_core.grounding.places import DIRECTIONS, nth_in_series
 from pixeljev_core.grounding.query import Description
 from pixeljev_core.screen.scene import Scene
 from pixeljev_core.screen.structure import Flags, Indices, Numbers, Structure
@@ -31,8 +31,7 @@ def by_counting(
             f"picked_of_{name}": is_picked * np.log(sizes.clip(1)).clip(0, 2) / 2,
             f"score_of_{name}": (means / 5).clip(-2, 2),
         }
-    ordinal = -asked.ordinal if asked.counted_from in ("bottom", "right") else asked.ordinal
-    is_nth = structure.is_item & (structure.positions == ordinal).any(axis=1) & bool(ordinal)
+    is_nth = structure.is_item & nth_in_series(structure, asked) & bool(asked.ordinal)
     return columns | {
         "item_is_nth": is_nth[structure.items],
         "in_nth_item": structure.within(is_nth),

@@ -15,6 +15,8 @@ def by_shape(scene: Scene) -> dict[str, Numbers]:
     titles = np.cumsum(is_title & scene.is_control)
     in_item = structure.is_item[structure.items]
     held = structure.counts(scene.is_control) - scene.is_control
+    is_read = np.array(list(map(is_legible, rows)))
+    overlaps = np.array([bool(row.overlap) for row in rows])
     columns = {
         "is_placed": structure.has_box,
         "is_counted_row": scene.is_counted,
@@ -25,9 +27,9 @@ def by_shape(scene: Scene) -> dict[str, Numbers]:
         "is_on": [bool(row.state & {"selected", "checked"}) for row in rows],
         "is_off": ["unchecked" in row.state for row in rows],
         "is_open": ["expanded" in row.state for row in rows],
-        "is_floating": ~scene.is_hidden & [bool(row.overlap) for row in rows],
-        "is_legible": list(map(is_legible, rows)),
-        "is_overlapped": [bool(row.overlap) and not is_legible(row) for row in rows],
+        "is_floating": overlaps & ~scene.is_hidden,
+        "is_legible": is_read,
+        "is_overlapped": overlaps & ~is_read,
         "is_disabled": [row.unavailable == "disabled" for row in rows],
         "is_unseen": ~scene.is_shown,
         "is_hidden": scene.is_hidden,
@@ -48,7 +50,7 @@ def _by_shade(scene: Scene) -> dict[str, Numbers]:
     darkest, lightest, ground = np.zeros((3, len(scene.rows)))
     if scene.colours and len(places := np.flatnonzero(scene.is_target & scene.is_pictured)):
         ground = scene.colours.means[1].mean(axis=1)
-        darkest[places], lightest[places] = scene.colours.ranges(places).T / 255
+        darkest[places], lightest[places] = scene.shades[places].T / 255
         darkest[places] -= np.quantile(darkest[places], 0.1)
         lightest[places] -= np.quantile(lightest[places], 0.9)
     return {
